@@ -1,0 +1,61 @@
+package postgres
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"io"
+	"net"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// Unavailable reports whether a retry may cure err. It is false for faults in
+// the data or the program, for a cancelled context, and for a server that
+// rejects the credentials or has no such database: those need a person.
+func Unavailable(err error) bool {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return false
+	}
+	_, connecting := errors.AsType[*pgconn.ConnectError](err)
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
+		if connecting {
+			return !misconfigured(pgErr)
+		}
+		return transient(pgErr)
+	}
+	_, network := errors.AsType[*net.OpError](err)
+	return connecting || network || pgconn.Timeout(err) ||
+		errors.Is(err, context.DeadlineExceeded) ||
+		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		errors.Is(err, net.ErrClosed) || errors.Is(err, pgconn.ErrConnClosed) ||
+		errors.Is(err, driver.ErrBadConn)
+}
+
+func misconfigured(err *pgconn.PgError) bool {
+	return strings.HasPrefix(err.Code, "28") || // invalid authorization
+		err.Code == "3D000" // no such database
+}
+
+func transient(err *pgconn.PgError) bool {
+	switch err.Code {
+	case "08P01":
+		// From PostgreSQL, which names the routine, this is a malformed request.
+		// PgBouncer gives the same code to every trouble of its own.
+		return err.Routine == ""
+	case "25006", // read-only standby
+		"25P03", "25P04", // idle and transaction timeouts
+		"40001", "40003", "40P01", // serialization, unknown outcome, deadlock
+		"55P03": // lock timeout
+		return true
+	}
+	switch err.Code[:min(2, len(err.Code))] {
+	case "08", // connection
+		"53", // disk, memory or connections used up
+		"57", // shutdown, recovery, statement timeout
+		"58": // the server's own I/O
+		return true
+	}
+	return false
+}

@@ -1,0 +1,79 @@
+package serve
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"net"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/keepalive"
+)
+
+// ClientTLS holds a client's transport flags. Embed it in a kong command.
+type ClientTLS struct {
+	TLS       bool   `name:"tls" help:"Use TLS even to a loopback address."`
+	CA        string `name:"tls-ca" placeholder:"FILE" help:"Use TLS, and trust these PEM certificates instead of the system's."`
+	Plaintext bool   `name:"plaintext" help:"Allow connecting beyond loopback without TLS."`
+}
+
+// Dial returns a gRPC client for addr, HOST:PORT, that connects on first use:
+// in plaintext to loopback and with TLS elsewhere, unless t says otherwise.
+//
+// It pings after 10 s of silence during a call. The server's keepalive
+// enforcement policy must allow that, or it hangs up on long calls.
+func Dial(addr string, t ClientTLS, opts ...grpc.DialOption) (*grpc.ClientConn, error) {
+	host, port, err := net.SplitHostPort(addr)
+	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
+		return nil, Usagef("the gRPC address %s is not HOST:PORT", hideSecrets(strconv.Quote(addr), []string{addr}))
+	}
+	local := loopback(host)
+	creds, err := t.credentials(local)
+	if err != nil {
+		return nil, err
+	}
+	retry := backoff.DefaultConfig
+	retry.BaseDelay, retry.MaxDelay = 100*time.Millisecond, 2*time.Second
+	defaults := []grpc.DialOption{
+		grpc.WithTransportCredentials(creds),
+		grpc.WithConnectParams(grpc.ConnectParams{Backoff: retry, MinConnectTimeout: 5 * time.Second}),
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 10 * time.Second, Timeout: 10 * time.Second}),
+		grpc.WithDisableServiceConfig(), // spares a DNS TXT lookup before the first call
+	}
+	if local {
+		defaults = append(defaults, grpc.WithNoProxy())
+	}
+	return grpc.NewClient("dns:///"+addr, append(defaults, opts...)...)
+}
+
+func loopback(host string) bool {
+	return host == "" || strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
+}
+
+func (t ClientTLS) credentials(local bool) (credentials.TransportCredentials, error) {
+	asked := t.TLS || t.CA != ""
+	if asked && t.Plaintext {
+		return nil, Usagef("--plaintext cannot be combined with --tls or --tls-ca")
+	}
+	if t.Plaintext || local && !asked {
+		return insecure.NewCredentials(), nil
+	}
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	if t.CA != "" {
+		pem, err := os.ReadFile(t.CA)
+		if err != nil {
+			return nil, Usagef("--tls-ca: %w", err)
+		}
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, Usagef("--tls-ca: %s holds no PEM certificate", t.CA)
+		}
+	}
+	return credentials.NewTLS(config), nil
+}
