@@ -1,0 +1,130 @@
+// Package wire converts between the types of package contracts and their
+// protobuf messages. It checks nothing: a missing field becomes a zero value,
+// which the checks in contracts then refuse.
+package wire
+
+import (
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+	"google.golang.org/protobuf/types/known/wrapperspb"
+
+	"github.com/asset-registry/asset-registry/contracts"
+	pb "github.com/asset-registry/asset-registry/proto/assetregistry/v1"
+)
+
+// TimeToProto returns nil for the zero time.
+func TimeToProto(t time.Time) *timestamppb.Timestamp {
+	if t.IsZero() {
+		return nil
+	}
+	return timestamppb.New(t)
+}
+
+// TimeFromProto returns the zero time for a missing or invalid timestamp.
+func TimeFromProto(t *timestamppb.Timestamp) time.Time {
+	if !t.IsValid() {
+		return time.Time{}
+	}
+	return t.AsTime()
+}
+
+// OwnershipToProto converts ownership.
+func OwnershipToProto(o contracts.Ownership) *pb.Ownership {
+	return &pb.Ownership{OwnerActorRef: o.OwnerActorRef, OwnerTeamRef: o.OwnerTeamRef, CredentialRefs: o.CredentialRefs}
+}
+
+// OwnershipFromProto converts ownership.
+func OwnershipFromProto(o *pb.Ownership) contracts.Ownership {
+	return contracts.Ownership{OwnerActorRef: o.GetOwnerActorRef(), OwnerTeamRef: o.GetOwnerTeamRef(), CredentialRefs: o.GetCredentialRefs()}
+}
+
+// AssetToProto converts an asset.
+func AssetToProto(a contracts.Asset) *pb.Asset {
+	return &pb.Asset{
+		SchemaVersion: a.SchemaVersion, AssetId: a.AssetID, Type: string(a.Type), TenantId: a.TenantID,
+		Attributes: a.Attributes, Ownership: OwnershipToProto(a.Ownership), Criticality: string(a.Criticality),
+		DependsOn: a.DependsOn, FirstSeen: TimeToProto(a.FirstSeen), LastSeen: TimeToProto(a.LastSeen), Tombstone: a.Tombstone,
+	}
+}
+
+// AssetFromProto converts an asset.
+func AssetFromProto(a *pb.Asset) contracts.Asset {
+	return contracts.Asset{
+		SchemaVersion: a.GetSchemaVersion(), AssetID: a.GetAssetId(), Type: contracts.AssetType(a.GetType()), TenantID: a.GetTenantId(),
+		Attributes: a.GetAttributes(), Ownership: OwnershipFromProto(a.GetOwnership()), Criticality: contracts.Criticality(a.GetCriticality()),
+		DependsOn: a.GetDependsOn(), FirstSeen: TimeFromProto(a.GetFirstSeen()), LastSeen: TimeFromProto(a.GetLastSeen()), Tombstone: a.GetTombstone(),
+	}
+}
+
+// InputToProto converts what a source says about an asset.
+func InputToProto(in contracts.Input) *pb.AssetInput {
+	return &pb.AssetInput{
+		Type: string(in.Type), Key: in.Key, Attributes: in.Attributes,
+		Ownership: OwnershipToProto(in.Ownership), Criticality: string(in.Criticality), DependsOn: in.DependsOn,
+	}
+}
+
+// InputFromProto converts what a source says about an asset.
+func InputFromProto(in *pb.AssetInput) contracts.Input {
+	return contracts.Input{
+		Type: contracts.AssetType(in.GetType()), Key: in.GetKey(), Attributes: in.GetAttributes(),
+		Ownership: OwnershipFromProto(in.GetOwnership()), Criticality: contracts.Criticality(in.GetCriticality()), DependsOn: in.GetDependsOn(),
+	}
+}
+
+// EventsToProto converts events.
+func EventsToProto(events []contracts.Event) []*pb.Event {
+	out := make([]*pb.Event, len(events))
+	for i := range events {
+		e := &events[i]
+		out[i] = &pb.Event{
+			Sequence: e.Sequence, EventId: e.EventID, RecordedAt: TimeToProto(e.RecordedAt), TenantId: e.TenantID,
+			AssetId: e.AssetID, AssetType: string(e.AssetType), EventType: string(e.EventType), Source: e.Source,
+			OccurredAt: TimeToProto(e.OccurredAt), ActorRef: e.ActorRef, PayloadJson: e.PayloadJSON, PayloadHash: e.PayloadHash,
+			PreviousEventHash: e.PreviousEventHash, EventHash: e.EventHash, ChainHash: e.ChainHash,
+		}
+	}
+	return out
+}
+
+// EventsFromProto converts events.
+func EventsFromProto(events []*pb.Event) []contracts.Event {
+	out := make([]contracts.Event, len(events))
+	for i, e := range events {
+		out[i] = contracts.Event{
+			Sequence: e.GetSequence(), EventID: e.GetEventId(), RecordedAt: TimeFromProto(e.GetRecordedAt()), TenantID: e.GetTenantId(),
+			AssetID: e.GetAssetId(), AssetType: contracts.AssetType(e.GetAssetType()), EventType: contracts.EventType(e.GetEventType()),
+			Source: e.GetSource(), OccurredAt: TimeFromProto(e.GetOccurredAt()), ActorRef: e.GetActorRef(),
+			PayloadJSON: e.GetPayloadJson(), PayloadHash: e.GetPayloadHash(),
+			PreviousEventHash: e.GetPreviousEventHash(), EventHash: e.GetEventHash(), ChainHash: e.GetChainHash(),
+		}
+	}
+	return out
+}
+
+// PageToProto converts a feed page. An empty log has a null epoch and head.
+func PageToProto(p contracts.Page) *pb.ReadEventsResponse {
+	out := &pb.ReadEventsResponse{
+		SchemaVersion: p.SchemaVersion, Events: EventsToProto(p.Events),
+		HeadRecordedAt: TimeToProto(p.Head.RecordedAt), HeadSequence: p.Head.Sequence, HeadChainHash: p.Head.ChainHash,
+	}
+	if p.StreamEpoch != "" {
+		out.StreamEpoch = wrapperspb.String(p.StreamEpoch)
+	}
+	if !p.Head.IsZero() {
+		out.HeadEventId = wrapperspb.String(p.Head.EventID)
+	}
+	return out
+}
+
+// PageFromProto converts a feed page.
+func PageFromProto(p *pb.ReadEventsResponse) contracts.Page {
+	return contracts.Page{
+		SchemaVersion: p.GetSchemaVersion(), Events: EventsFromProto(p.GetEvents()), StreamEpoch: p.GetStreamEpoch().GetValue(),
+		Head: contracts.Position{
+			Cursor:   contracts.Cursor{RecordedAt: TimeFromProto(p.GetHeadRecordedAt()), EventID: p.GetHeadEventId().GetValue()},
+			Sequence: p.GetHeadSequence(), ChainHash: p.GetHeadChainHash(),
+		},
+	}
+}

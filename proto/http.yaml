@@ -1,0 +1,27 @@
+# The REST routes, read by the gateway and OpenAPI generators.
+type: google.api.Service
+config_version: 3
+http:
+  rules:
+    - selector: assetregistry.v1.AssetService.QueryAssets
+      get: /graph/assets
+      additional_bindings:
+        - post: /graph/assets/query
+          body: "*"
+    - selector: assetregistry.v1.AssetService.GetAsset
+      get: /graph/assets/{asset_id}
+    - selector: assetregistry.v1.AssetService.ListHistory
+      get: /graph/history
+    - selector: assetregistry.v1.AssetService.ExportAssets
+      post: /graph/assets/export
+      body: "*"
+    - selector: assetregistry.v1.IndexService.RecordAssets
+      post: /graph/assets
+      body: "*"
+    - selector: assetregistry.v1.IndexService.DeleteAsset
+      delete: /graph/assets/{asset_id}
+    - selector: assetregistry.v1.IndexService.IndexDocument
+      post: /graph/index
+      body: "*"
+    - selector: assetregistry.v1.FeedService.ReadEvents
+      get: /graph/asset-registry/events
