@@ -1,0 +1,221 @@
+package token
+
+import (
+	"bytes"
+	"crypto/ed25519"
+	"crypto/rsa"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/go-jose/go-jose/v4"
+
+	"github.com/asset-registry/asset-registry/contracts"
+)
+
+// The kinds of issuer.
+const (
+	KindUser    = "user"
+	KindMachine = "machine"
+)
+
+// AnyTenant, among an issuer's tenants, lets it assert every tenant.
+const AnyTenant = "*"
+
+// The claims that hold a token's tenants and scopes, unless its issuer names others.
+const (
+	DefaultTenantClaim = "tenant"
+	DefaultScopeClaim  = "scope"
+)
+
+const minRSABits = 2048
+
+// Trust is the trust file: whose tokens the graph service accepts.
+type Trust struct {
+	Issuers []Issuer `json:"issuers"`
+}
+
+// An Issuer is one signer of tokens, and the most that its tokens may assert.
+type Issuer struct {
+	Issuer         string            `json:"issuer"` // the tokens' iss
+	Kind           string            `json:"kind"`
+	Keys           []jose.JSONWebKey `json:"keys"`
+	Scopes         []string          `json:"scopes"`
+	Tenants        []string          `json:"tenants,omitempty"`
+	Subject        string            `json:"subject,omitempty"`        // a machine issuer's only sub
+	OpaqueSubjects bool              `json:"opaqueSubjects,omitempty"` // its subjects may enter the log as they are
+	TenantClaim    string            `json:"tenantClaim,omitempty"`
+	ScopeClaim     string            `json:"scopeClaim,omitempty"`
+}
+
+// ParseTrust reads and checks a trust file. The error names the place of the
+// first fault. Tenants come back normalised.
+func ParseTrust(data []byte) (Trust, error) {
+	var file struct {
+		Issuers []json.RawMessage `json:"issuers"`
+	}
+	data = trimBOM(data)
+	if err := decodeStrictly(data, &file); err != nil {
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			err = fmt.Errorf("line %d: %w", 1+bytes.Count(data[:syntax.Offset], []byte("\n")), err)
+		}
+		return Trust{}, err
+	}
+	if len(file.Issuers) == 0 {
+		return Trust{}, errors.New("issuers: must list at least one issuer")
+	}
+	trust := Trust{Issuers: make([]Issuer, len(file.Issuers))}
+	for i, raw := range file.Issuers {
+		if err := trust.Issuers[i].parse(raw, fmt.Sprintf("issuers[%d]", i)); err != nil {
+			return Trust{}, err
+		}
+	}
+	if err := trust.checkUnique(); err != nil {
+		return Trust{}, err
+	}
+	return trust, nil
+}
+
+func trimBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\uFEFF")) }
+
+func decodeStrictly(data []byte, v any) error {
+	dec := json.NewDecoder(bytes.NewReader(data))
+	dec.DisallowUnknownFields()
+	err := dec.Decode(v)
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("the JSON is empty or cut short")
+	}
+	if err == nil && len(bytes.TrimSpace(data[dec.InputOffset():])) > 0 {
+		return errors.New("text follows the JSON object")
+	}
+	return err
+}
+
+func (is *Issuer) parse(raw []byte, place string) error {
+	// Keys are decoded one by one, so that an error can say which.
+	entry := struct {
+		*Issuer
+		Keys []json.RawMessage `json:"keys"`
+	}{Issuer: is}
+	if err := decodeStrictly(raw, &entry); err != nil {
+		return fmt.Errorf("%s: %w", place, err)
+	}
+	is.Keys = make([]jose.JSONWebKey, len(entry.Keys))
+	for i, rawKey := range entry.Keys {
+		err := is.Keys[i].UnmarshalJSON(rawKey)
+		if err == nil {
+			err = checkKey(is.Keys[i], is.Kind)
+		}
+		if err != nil {
+			return fmt.Errorf("%s.keys[%d]: %w", place, i, err)
+		}
+	}
+	if err := is.check(); err != nil {
+		return fmt.Errorf("%s.%w", place, err)
+	}
+	return nil
+}
+
+func checkKey(key jose.JSONWebKey, kind string) error {
+	_, isEd25519 := key.Key.(ed25519.PublicKey)
+	rsaKey, isRSA := key.Key.(*rsa.PublicKey)
+	switch {
+	case !key.IsPublic():
+		return errors.New("is a private or shared key; list only public keys")
+	case key.KeyID == "":
+		return errors.New("has no kid")
+	case key.Use != "" && key.Use != "sig":
+		return errors.New(`is not a signing key: "use" must be "sig" or absent`)
+	case kind == KindMachine && !isEd25519:
+		return errors.New("must be an Ed25519 key on a machine issuer")
+	case isRSA && rsaKey.N.BitLen() < minRSABits:
+		return fmt.Errorf("is an RSA key of fewer than %d bits", minRSABits)
+	}
+	return nil
+}
+
+// check's errors, and those of the two below, start with the faulty field.
+func (is *Issuer) check() error {
+	switch {
+	case is.Issuer == "":
+		return errors.New("issuer: is required")
+	case is.Kind != KindUser && is.Kind != KindMachine:
+		return fmt.Errorf("kind: must be %q or %q", KindUser, KindMachine)
+	case len(is.Keys) == 0:
+		return errors.New("keys: must list at least one public key")
+	case len(is.Scopes) == 0:
+		return errors.New("scopes: must list at least one scope")
+	case is.Kind == KindMachine:
+		return is.checkMachine()
+	}
+	return is.checkUser()
+}
+
+func (is *Issuer) checkMachine() error {
+	for i, scope := range is.Scopes {
+		if scope != contracts.ScopeFeed {
+			return fmt.Errorf("scopes[%d]: a machine issuer can assert only %s", i, contracts.ScopeFeed)
+		}
+	}
+	switch {
+	case is.Subject == "":
+		return errors.New("subject: is required on a machine issuer")
+	case len(is.Tenants) > 0:
+		return errors.New("tenants: a machine issuer has none; the feed carries every tenant's events")
+	case is.TenantClaim != "":
+		return errors.New("tenantClaim: a machine issuer has none; the feed carries every tenant's events")
+	case is.ScopeClaim != "":
+		return errors.New("scopeClaim: only a user issuer can rename it")
+	}
+	return nil
+}
+
+func (is *Issuer) checkUser() error {
+	for i, scope := range is.Scopes {
+		if scope == contracts.ScopeFeed {
+			return fmt.Errorf("scopes[%d]: only a machine issuer can assert %s", i, scope)
+		}
+		if !slices.Contains(contracts.UserScopes(), scope) {
+			return fmt.Errorf("scopes[%d]: must be one of %s", i, strings.Join(contracts.UserScopes(), ", "))
+		}
+	}
+	if is.Subject != "" {
+		return errors.New("subject: only a machine issuer has a fixed subject")
+	}
+	if len(is.Tenants) == 0 {
+		return fmt.Errorf("tenants: must list at least one tenant, or %q for any", AnyTenant)
+	}
+	for i, tenant := range is.Tenants {
+		if tenant == AnyTenant {
+			continue
+		}
+		var err error
+		if is.Tenants[i], err = contracts.ParseTenant(tenant); err != nil {
+			return fmt.Errorf("tenants[%d]: %w", i, err)
+		}
+	}
+	return nil
+}
+
+// checkUnique compares kids across issuers too: a key that two of them share
+// would let its holder speak as either.
+func (t Trust) checkUnique() error {
+	issuers, kids := map[string]int{}, map[string]string{}
+	for i, is := range t.Issuers {
+		if first, seen := issuers[is.Issuer]; seen {
+			return fmt.Errorf("issuers[%d].issuer: repeats issuers[%d]", i, first)
+		}
+		issuers[is.Issuer] = i
+		for k, key := range is.Keys {
+			place := fmt.Sprintf("issuers[%d].keys[%d]", i, k)
+			if first, seen := kids[key.KeyID]; seen {
+				return fmt.Errorf("%s: repeats the kid of %s", place, first)
+			}
+			kids[key.KeyID] = place
+		}
+	}
+	return nil
+}
