@@ -150,7 +150,7 @@ func findSupervisor(ctx context.Context, h *home) string {
 		}
 	}
 	built := h.path(supervisorName)
-	build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", built, supervisorPackage)
+	build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-race=false", "-o", built, supervisorPackage)
 	if _, source, _, _ := runtime.Caller(0); exists(source) {
 		build.Dir = filepath.Dir(source)
 	}

@@ -1,0 +1,73 @@
+PROGRAMS   := graph-service findings-projector assetctl
+SUPERVISOR := github.com/fergusstrange/embedded-postgres/v2/cmd/embedded-postgres
+MODULES     = $(shell go list -m -f '{{.Dir}}' | sed 's|.*/||')
+TOOLS      := $(CURDIR)/.tools
+BUF        := PATH="$(TOOLS):$$PATH" buf
+BASE       ?= HEAD~1
+
+# RACE=1 applies to every go command, those that tests and linters run included,
+# so that they share one set of compiled packages.
+ifeq ($(RACE),1)
+export GOFLAGS := $(shell go env GOFLAGS) -race
+export GORACE  := atexit_sleep_ms=0
+endif
+
+.PHONY: build run test test-containers test-pgbouncer generate lint check-generated check-breaking check-modules help
+
+build: ## Build the programs, and the supervisor of the local PostgreSQL, into bin/
+	go build -o bin/ $(foreach name,$(PROGRAMS),./$(name)/cmd/$(name))
+	go build -race=false -o bin/ $(SUPERVISOR)
+
+run: build ## Start a local stack; ARGS go to `assetctl up`
+	exec bin/assetctl up $(ARGS)
+
+# Go's test cache sees neither the database nor the programs that tests/ builds.
+test: ## Run every module's tests on a real PostgreSQL; RACE=1 adds the race detector
+	go test -count=1 work
+
+test-containers: ## Run the store tests through Testcontainers; needs a container engine
+	@output=$$(TEST_DATABASE_URL= go test -count=1 -v ./graph-service/internal/store/... 2>&1) || { printf '%s\n' "$$output"; exit 1; }; \
+	printf '%s\n' "$$output" | grep -E '^(ok|pgtest:)'; \
+	case "$$output" in *'pgtest: using a local server'*) false;; *'pgtest: PostgreSQL runs in a container'*) ;; *) false;; esac || \
+		{ echo 'The store tests did not use a container.' >&2; exit 1; }
+
+test-pgbouncer: ## Test connecting and migrating through PgBouncer; needs pgbouncer
+	go test -count=1 -tags pgbouncer -run PgBouncer ./internal/postgres
+
+generate: .tools/buf ## Regenerate Go and OpenAPI from the .proto files
+	$(BUF) generate
+
+lint: .tools/buf .tools/golangci-lint ## Run go vet, golangci-lint and buf lint
+	go vet work
+	.tools/golangci-lint run $(MODULES:%=./%/...)
+	$(BUF) lint
+
+check-generated: .tools/buf ## Fail unless the generated files are current
+	@fresh=$$(mktemp -d) && trap 'rm -rf "$$fresh"' EXIT && $(BUF) generate --output "$$fresh" && \
+	for file in $$(cd "$$fresh" && find proto -type f) $$(find proto -name '*.pb*.go' -o -name '*.swagger.json'); do \
+		diff -u "$$file" "$$fresh/$$file" || { echo "$$file is not current: run make generate, or delete it." >&2; exit 1; }; \
+	done
+
+check-breaking: .tools/buf ## Report, without failing, API changes that break clients of commit BASE
+	@if git cat-file -e '$(BASE):buf.yaml' 2>/dev/null; then \
+		$(BUF) breaking --against ".git#ref=$$(git rev-parse '$(BASE)')" && echo 'No breaking change since $(BASE).' || \
+			echo 'buf breaking did not pass against $(BASE); this is only a report.'; \
+	else echo '$(BASE) has no API to compare with.'; fi
+
+check-modules: ## Fail unless each module is tidy and builds outside the workspace
+	@for module in $(MODULES) tools tools/lint; do \
+		echo "$$module"; GOWORK=off go -C "$$module" mod tidy -diff || exit 1; \
+	done
+	@for module in $(MODULES); do GOWORK=off go -C "$$module" build -o /dev/null ./... || exit 1; done
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-17s%s\n", $$1, $$2 }' Makefile
+
+# buf stands for the generators too: `tool` is every tool of the module.
+.tools/buf: tools/go.mod tools/go.sum
+	GOWORK=off go -C tools build -race=false -o "$(TOOLS)/" tool
+	@touch $@
+
+.tools/golangci-lint: tools/lint/go.mod tools/lint/go.sum
+	GOWORK=off go -C tools/lint build -race=false -o "$(TOOLS)/" tool
+	@touch $@
