@@ -1,0 +1,134 @@
+package auth
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-jose/go-jose/v4"
+	"github.com/go-jose/go-jose/v4/jwt"
+
+	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/internal/token"
+)
+
+// leeway is how far an issuer's clock may run ahead. It never extends exp.
+const leeway = time.Minute
+
+var asymmetricAlgorithms = []jose.SignatureAlgorithm{
+	jose.EdDSA, jose.ES256, jose.ES384, jose.ES512, jose.RS256, jose.RS384, jose.RS512, jose.PS256, jose.PS384, jose.PS512,
+}
+
+// verify checks a token in full. The library's errors can quote the token, so
+// none is passed on.
+func (t *trust) verify(raw string, now time.Time) (Caller, error) {
+	parsed, err := jwt.ParseSigned(raw, asymmetricAlgorithms)
+	if err != nil {
+		return Caller{}, unauthenticated("the token is not a JWT signed with an asymmetric algorithm")
+	}
+	var claims jwt.Claims
+	if parsed.UnsafeClaimsWithoutVerification(&claims) != nil {
+		return Caller{}, unauthenticated("the token's claims are malformed")
+	}
+	is := t.issuers[claims.Issuer]
+	if is == nil {
+		return Caller{}, unauthenticated("the token's iss is missing or not in the trust file")
+	}
+	key, ok := is.key(parsed.Headers[0])
+	if !ok {
+		return Caller{}, unauthenticated("the token's kid and alg name no key of its issuer")
+	}
+	var all map[string]any
+	if parsed.Claims(key, &all) != nil {
+		return Caller{}, unauthenticated("the token's signature is not valid")
+	}
+	if err := checkClaims(claims, now); err != nil {
+		return Caller{}, err
+	}
+	if is.Kind == token.KindMachine {
+		if err := is.checkEnvelope(claims, now); err != nil {
+			return Caller{}, err
+		}
+	}
+	return is.caller(claims, all), nil
+}
+
+func checkClaims(c jwt.Claims, now time.Time) error {
+	ahead := func(d *jwt.NumericDate) bool { return d != nil && d.Time().After(now.Add(leeway)) }
+	switch {
+	case c.Subject == "":
+		return unauthenticated("the token has no sub")
+	case !c.Audience.Contains(contracts.Audience):
+		return unauthenticated("the token's aud must include %s", contracts.Audience)
+	case c.Expiry == nil:
+		return unauthenticated("the token has no exp")
+	case !now.Before(c.Expiry.Time()):
+		return unauthenticated("the token has expired")
+	case ahead(c.NotBefore) || ahead(c.IssuedAt):
+		return unauthenticated("the token is not valid yet; check the issuer's clock")
+	}
+	return nil
+}
+
+// An issuer is an entry of the trust file.
+type issuer struct{ token.Issuer }
+
+// key is the one place that knows where an issuer's keys come from.
+func (is *issuer) key(header jose.Header) (jose.JSONWebKey, bool) {
+	for _, key := range is.Keys {
+		if key.KeyID == header.KeyID && (key.Algorithm == "" || key.Algorithm == header.Algorithm) {
+			return key, true
+		}
+	}
+	return jose.JSONWebKey{}, false
+}
+
+func (is *issuer) checkEnvelope(c jwt.Claims, now time.Time) error {
+	if c.Subject != is.Subject {
+		return unauthenticated("the envelope's sub is not its issuer's fixed subject")
+	}
+	start := cmp.Or(c.IssuedAt, c.NotBefore, jwt.NewNumericDate(now))
+	if c.Expiry.Time().Sub(start.Time()) > token.MaxEnvelopeLife {
+		return unauthenticated("the envelope is valid for more than %.0f minutes", token.MaxEnvelopeLife.Minutes())
+	}
+	return nil
+}
+
+// caller keeps of a token's scopes and tenants those that the issuer may assert.
+func (is *issuer) caller(claims jwt.Claims, all map[string]any) Caller {
+	c := Caller{Issuer: claims.Issuer, Subject: claims.Subject, OpaqueSubject: is.OpaqueSubjects, expires: claims.Expiry.Time()}
+
+	scopes := strings.Fields(strings.Join(stringsOf(all[cmp.Or(is.ScopeClaim, token.DefaultScopeClaim)]), " "))
+	for _, scope := range is.Scopes {
+		if slices.Contains(scopes, scope) {
+			c.scopes = append(c.scopes, scope)
+		}
+	}
+
+	anyTenant := slices.Contains(is.Tenants, token.AnyTenant)
+	for _, name := range stringsOf(all[cmp.Or(is.TenantClaim, token.DefaultTenantClaim)]) {
+		c.namesTenant = true
+		if tenant, err := contracts.ParseTenant(name); err == nil && (anyTenant || slices.Contains(is.Tenants, tenant)) {
+			c.tenants = append(c.tenants, tenant)
+		}
+	}
+	slices.Sort(c.tenants)
+	c.tenants = slices.Compact(c.tenants)
+	return c
+}
+
+// stringsOf returns the non-empty strings of a claim that is a string or a list.
+func stringsOf(claim any) []string {
+	list, ok := claim.([]any)
+	if !ok {
+		list = []any{claim}
+	}
+	var out []string
+	for _, item := range list {
+		if s, _ := item.(string); s != "" {
+			out = append(out, s)
+		}
+	}
+	return out
+}
