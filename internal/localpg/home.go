@@ -19,6 +19,7 @@ const (
 	lockFile        = "postgres.lock"
 	passwordFile    = "postgres.password"
 	newPasswordFile = "postgres.password.new" // renamed once the first start has succeeded
+	workDirFile     = "postgres.workdir"
 	clusterDir      = "cluster"
 	dataDir         = "data" // inside clusterDir
 	programsDir     = "programs"
@@ -96,6 +97,20 @@ func (h *home) awaitPreviousServer(ctx context.Context) error {
 }
 
 func alive(pid int) bool { return pid > 0 && syscall.Kill(pid, 0) == nil }
+
+// noteWorkDir records the library's temporary directory, which holds the server's
+// log and which a killed owner cannot remove.
+func (h *home) noteWorkDir(dir string) error {
+	return os.WriteFile(h.path(workDirFile), []byte(dir), 0o600)
+}
+
+// removeOldWorkDir is only tidiness, so its failure stops nothing.
+func (h *home) removeOldWorkDir() {
+	dir, _ := os.ReadFile(h.path(workDirFile))
+	if strings.HasPrefix(filepath.Base(string(dir)), "embedded-postgres-") {
+		_ = os.RemoveAll(string(dir))
+	}
+}
 
 // password returns the cluster's password, or makes one for a new cluster. It
 // clears away a first start that was cut short, which no client can have used.

@@ -88,6 +88,10 @@ func (s *Server) start(ctx context.Context, config Config) (err error) {
 	if s.password, err = s.home.password(); err != nil {
 		return err
 	}
+	s.home.removeOldWorkDir()
+	if os.Geteuid() == 0 {
+		defer relaxUmask()()
+	}
 	version, provider, err := chooseBinaries(ctx, s.home)
 	if err != nil {
 		return err
@@ -119,7 +123,7 @@ func (s *Server) start(ctx context.Context, config Config) (err error) {
 		return err
 	}
 	s.addr = net.JoinHostPort("127.0.0.1", strconv.Itoa(int(s.pg.GetPort())))
-	return s.home.markInitialised()
+	return errors.Join(s.home.noteWorkDir(s.pg.Info().WorkDir), s.home.markInitialised())
 }
 
 // URL connects to database as the superuser. It holds the password.

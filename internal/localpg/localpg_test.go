@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -26,6 +27,7 @@ func TestMain(m *testing.M) {
 	if dir == "" {
 		os.Exit(m.Run())
 	}
+	syscall.Umask(0o077) // as on a hardened machine
 	server, err := Start(context.Background(), Config{Dir: dir})
 	if err != nil {
 		panic(err)
@@ -126,11 +128,17 @@ func TestServerEndsWithItsKilledOwner(t *testing.T) {
 	pid, err := strconv.Atoi(h.firstLine("postmaster.pid"))
 	must(t, err)
 
+	workDir, err := os.ReadFile(h.path(workDirFile))
+	must(t, err)
+
 	must(t, owner.Process.Kill())
 	_ = owner.Wait()
 	next := start(t, Config{Dir: h.dir}) // at once, while the old server is still stopping
 	if got := query(t, next.URL("postgres"), "SELECT note FROM notes"); got != "kept" {
 		t.Errorf("got %q", got)
+	}
+	if exists(string(workDir)) {
+		t.Errorf("%s was left behind", workDir)
 	}
 	for deadline := time.Now().Add(time.Minute); alive(pid); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {

@@ -6,6 +6,7 @@ import (
 	"os/user"
 	"path/filepath"
 	"strconv"
+	"sync"
 
 	embedded "github.com/fergusstrange/embedded-postgres/v2"
 	"golang.org/x/sys/unix"
@@ -21,6 +22,25 @@ func nobody() embedded.User {
 		}
 	}
 	return embedded.User{UID: 65534, GID: 65534}
+}
+
+var umaskLock sync.Mutex
+
+// relaxUmask lets nobody run the programs that the library copies for it, under a
+// umask such as 077. That affects the whole process until restore is called, but
+// never grants more than the mode a file is created with.
+func relaxUmask() (restore func()) {
+	umaskLock.Lock()
+	old := unix.Umask(0o022)
+	if old&0o005 == 0 {
+		unix.Umask(old)
+		umaskLock.Unlock()
+		return func() {}
+	}
+	return func() {
+		unix.Umask(old)
+		umaskLock.Unlock()
+	}
 }
 
 // closedAncestor returns a directory on the way to dir, or dir itself, that other
