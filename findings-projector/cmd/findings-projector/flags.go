@@ -1,0 +1,56 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"google.golang.org/grpc"
+
+	"github.com/asset-registry/asset-registry/findings-projector/internal/feed"
+	"github.com/asset-registry/asset-registry/findings-projector/internal/mirror"
+	"github.com/asset-registry/asset-registry/internal/serve"
+	"github.com/asset-registry/asset-registry/internal/token"
+)
+
+type databaseFlags struct {
+	DatabaseURL string `name:"database-url" required:"" placeholder:"URL" help:"The findings database, as a PostgreSQL URL."`
+}
+
+// Validate refuses an empty URL, which the driver would take for some default database.
+func (f *databaseFlags) Validate() error {
+	if strings.TrimSpace(f.DatabaseURL) == "" {
+		return errors.New("set --database-url or FINDINGS_DATABASE_URL")
+	}
+	return nil
+}
+
+func (f *databaseFlags) open(ctx context.Context) (*mirror.Mirror, error) {
+	m, err := mirror.Open(ctx, f.DatabaseURL)
+	if err != nil {
+		return nil, serve.Usagef("--database-url: %w", err)
+	}
+	return m, nil
+}
+
+type feedFlags struct {
+	FeedAddr  string          `placeholder:"HOST:PORT" help:"The graph service's gRPC address."`
+	KeyFile   string          `placeholder:"FILE" help:"The private key that signs feed envelopes."`
+	Issuer    string          `default:"findings-projector" help:"This projector's issuer in the graph's trust file."`
+	Subject   string          `default:"${subject}" help:"That issuer's subject."`
+	Transport serve.ClientTLS `embed:""`
+}
+
+func (f *feedFlags) dial() (*feed.Client, error) {
+	if f.FeedAddr == "" {
+		return nil, serve.Usagef("there is no feed to read: set --feed-addr or FINDINGS_FEED_ADDR")
+	}
+	if f.KeyFile == "" {
+		return nil, serve.Usagef("the feed needs an identity: set --key-file or FINDINGS_KEY_FILE")
+	}
+	identity, err := token.FeedCredentials(f.KeyFile, f.Issuer, f.Subject)
+	if err != nil {
+		return nil, serve.Usagef("--key-file: %w", err)
+	}
+	return feed.Dial(f.FeedAddr, f.Transport, grpc.WithPerRPCCredentials(identity))
+}

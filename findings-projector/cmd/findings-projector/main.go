@@ -1,0 +1,52 @@
+// Command findings-projector keeps a verified copy of the asset registry's event
+// log in a database of its own.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/internal/serve"
+)
+
+const runbook = "docs/runbooks/findings-graph-asset-registry-source-unavailable.md"
+
+type cli struct {
+	Run     runCommand     `cmd:"" help:"Follow the feed, check every event and store it."`
+	Migrate migrateCommand `cmd:"" help:"Create or upgrade schema findings."`
+	Status  statusCommand  `cmd:"" help:"Show the checkpoint and, given a feed, the lag."`
+	Events  eventsCommand  `cmd:"" help:"List one tenant's mirrored events in replay order."`
+}
+
+type console struct{ stdout, stderr io.Writer }
+
+func main() { serve.Main(run) }
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
+	command, err := serve.Parse(&cli{}, "findings-projector", "Keeps a verified copy of the asset registry's event log.",
+		args, stdout, stderr, kong.DefaultEnvars("FINDINGS"), kong.Vars{"subject": contracts.ProjectorSubject},
+		kong.BindTo(ctx, (*context.Context)(nil)))
+	if err != nil {
+		return err
+	}
+	err = command.Run(console{stdout, stderr})
+	if refusal, ok := errors.AsType[*contracts.Refusal](err); ok {
+		return refusedError{refusal}
+	}
+	return err
+}
+
+// A refusedError is a refusal as the operator sees it.
+type refusedError struct{ refusal *contracts.Refusal }
+
+func (refusedError) ExitStatus() int { return 3 }
+
+func (e refusedError) Error() string {
+	return fmt.Sprintf("refused: %v\nWhat to do: %s#%s", e.refusal, runbook, strings.ToLower(string(e.refusal.Reason)))
+}

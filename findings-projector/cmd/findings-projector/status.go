@@ -1,0 +1,110 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/findings-projector/internal/feed"
+	"github.com/asset-registry/asset-registry/findings-projector/internal/mirror"
+)
+
+type statusCommand struct {
+	Database databaseFlags `embed:""`
+	Feed     feedFlags     `embed:""`
+	JSON     bool          `name:"json" help:"Print one JSON object."`
+}
+
+// A report has a head if the feed answered, and a lag if its log continues the mirror.
+type report struct {
+	Checkpoint place  `json:"checkpoint"`
+	Head       *place `json:"head,omitempty"`
+	Lag        *int64 `json:"lag,omitempty"` // in events
+}
+
+// A place is a position in one epoch. At the start of the log it is all zero.
+type place struct {
+	Sequence   int64  `json:"sequence"`
+	EventID    string `json:"eventId"`
+	RecordedAt string `json:"recordedAt"`
+	ChainHash  string `json:"chainHash"`
+	Epoch      string `json:"epoch"`
+}
+
+func placeOf(at contracts.Position, epoch string) *place {
+	if at.IsZero() {
+		return &place{Epoch: epoch}
+	}
+	return &place{at.Sequence, at.EventID, contracts.FormatTime(at.RecordedAt), at.ChainHash, epoch}
+}
+
+// Run prints what it could learn even if the feed is away or has diverged.
+func (c *statusCommand) Run(ctx context.Context, out console) error {
+	m, err := c.Database.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer m.Close()
+	// The mirror is read first, or it could be ahead of the head.
+	state, err := m.Load(ctx)
+	if err != nil {
+		return err
+	}
+	r := report{Checkpoint: *placeOf(state.Checkpoint, state.Epoch)}
+	if c.Feed.FeedAddr != "" {
+		err = c.addHead(ctx, state, &r)
+	}
+	if c.JSON {
+		return errors.Join(err, json.NewEncoder(out.stdout).Encode(r))
+	}
+	return errors.Join(err, r.write(out.stdout))
+}
+
+func (c *statusCommand) addHead(ctx context.Context, state mirror.State, r *report) error {
+	client, err := c.Feed.dial()
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	// Naming no epoch gets the head of a diverged log too.
+	page, err := client.Read(ctx, feed.Request{After: state.Checkpoint.Cursor, Limit: 1})
+	if err != nil {
+		return err
+	}
+	r.Head = placeOf(page.Head, page.StreamEpoch)
+	if _, err := state.Next(page); err != nil {
+		return err
+	}
+	r.Lag = new(int64)
+	if len(page.Events) > 0 {
+		*r.Lag = page.Head.Sequence - page.Events[0].Sequence + 1
+	}
+	return nil
+}
+
+func (r *report) write(w io.Writer) error {
+	var text strings.Builder
+	r.Checkpoint.describe(&text, "Checkpoint")
+	if r.Head != nil {
+		r.Head.describe(&text, "Head")
+	}
+	if r.Lag != nil {
+		fmt.Fprintf(&text, "Lag in events  %d\n", *r.Lag)
+	}
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+func (p *place) describe(text *strings.Builder, title string) {
+	fmt.Fprintf(text, "%s\n  sequence     %d\n", title, p.Sequence)
+	for _, line := range [][2]string{{"event", p.EventID}, {"recorded", p.RecordedAt}, {"chain hash", p.ChainHash}, {"epoch", p.Epoch}} {
+		if line[1] == "" {
+			line[1] = "none"
+		}
+		fmt.Fprintf(text, "  %-12s %s\n", line[0], printable(line[1]))
+	}
+}

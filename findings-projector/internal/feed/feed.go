@@ -1,0 +1,116 @@
+// Package feed reads pages of the graph's event feed over gRPC.
+package feed
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/internal/serve"
+	"github.com/asset-registry/asset-registry/internal/wire"
+	pb "github.com/asset-registry/asset-registry/proto/assetregistry/v1"
+)
+
+const (
+	maxBody = 4 << 20
+	// callTimeout, on top of the wait, turns a frozen server into an outage.
+	callTimeout = 15 * time.Second
+)
+
+// ErrUnavailable marks every failed read that is not a refusal.
+var ErrUnavailable = errors.New("the feed is unavailable")
+
+// A Client reads one feed.
+type Client struct {
+	addr    string
+	conn    *grpc.ClientConn
+	timeout time.Duration
+}
+
+// Dial returns a client that connects on first use. opts carry its identity.
+func Dial(addr string, transport serve.ClientTLS, opts ...grpc.DialOption) (*Client, error) {
+	conn, err := serve.Dial(addr, transport, append([]grpc.DialOption{
+		// A whole page fits the windows, so the server never waits for an update.
+		grpc.WithStaticStreamWindowSize(2 * maxBody),
+		grpc.WithStaticConnWindowSize(4 * maxBody),
+		grpc.WithReadBufferSize(256 << 10),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxBody)),
+	}, opts...)...)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{addr: addr, conn: conn, timeout: callTimeout}, nil
+}
+
+// Close ends the connection.
+func (c *Client) Close() { _ = c.conn.Close() }
+
+// A Request asks for the events after a cursor.
+type Request struct {
+	After contracts.Cursor
+	Epoch string // the pinned one, or "" for any
+	Limit int32
+	Wait  time.Duration // for a commit, if After is the head
+}
+
+// Read returns a page as served: the caller checks it. An error is a
+// [*contracts.Refusal] or wraps ErrUnavailable.
+func (c *Client) Read(ctx context.Context, r Request) (contracts.Page, error) {
+	ctx, cancel := context.WithTimeout(ctx, r.Wait+c.timeout)
+	defer cancel()
+	request := &pb.ReadEventsRequest{
+		AfterRecordedAt: wire.TimeToProto(r.After.RecordedAt), AfterEventId: r.After.EventID,
+		ExpectedEpoch: r.Epoch, Limit: r.Limit, MaxBytes: contracts.MaxPageBytes,
+	}
+	if r.Wait > 0 {
+		request.Wait = durationpb.New(r.Wait)
+	}
+	var header metadata.MD
+	codec := newWitnessCodec()
+	response, err := pb.NewFeedServiceClient(c.conn).ReadEvents(ctx, request, grpc.ForceCodecV2(codec), grpc.Header(&header))
+	switch {
+	case err == nil:
+		return wire.PageFromProto(response), nil
+	case codec.failure != nil:
+		return contracts.Page{}, contracts.Refuse(contracts.ReasonPageMalformed, "the answer from %s is not a feed page: %v", c.addr, codec.failure)
+	case oversized(err, header):
+		return contracts.Page{}, contracts.Refuse(contracts.ReasonPageMalformed, "the answer from %s is larger than 4 MiB", c.addr)
+	}
+	return contracts.Page{}, c.explain(err, r.Epoch)
+}
+
+// oversized tells the client's own size limit from a server that is out of some
+// resource. gRPC gives both the same code, and stops such a body before any
+// codec sees it; what is left is that an answer had begun, and the wording.
+func oversized(err error, header metadata.MD) bool {
+	st := status.Convert(err)
+	return st.Code() == codes.ResourceExhausted && len(header) > 0 &&
+		strings.HasPrefix(st.Message(), "grpc: ") && strings.Contains(st.Message(), "larger than max") &&
+		!strings.Contains(st.Message(), "trying to send")
+}
+
+// explain quotes the server's words, since they end up on a terminal.
+func (c *Client) explain(err error, pinned string) error {
+	if e, ok := wire.ErrorFromStatus(err); ok && e.Code == contracts.CodeEpochDiverged {
+		return contracts.Refuse(contracts.ReasonEpochDiverged, "the pinned epoch is %s, but the log's is %.64q", pinned, e.Metadata["streamEpoch"])
+	}
+	st := status.Convert(err)
+	facts := fmt.Sprintf("reading from %s gave %s: %.300q", c.addr, st.Code(), st.Message())
+	switch st.Code() {
+	case codes.Unauthenticated, codes.PermissionDenied:
+		return contracts.Refuse(contracts.ReasonIdentityRefused, "%s", facts)
+	case codes.Unimplemented, codes.NotFound:
+		return contracts.Refuse(contracts.ReasonRouteAbsent, "%s", facts)
+	default:
+		return fmt.Errorf("%w: %s", ErrUnavailable, facts)
+	}
+}

@@ -1,0 +1,91 @@
+// Package mirror owns schema findings: the copy of the event log, its checkpoint
+// and its pinned epoch.
+package mirror
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/internal/postgres"
+)
+
+const (
+	schema = "findings"
+
+	// callTimeout turns a frozen database into an outage.
+	callTimeout    = 20 * time.Second
+	migrateTimeout = 5 * time.Minute
+)
+
+//go:embed migrations/*.sql
+var embedded embed.FS
+
+// fs.Sub fails only on a malformed name.
+var migrations, _ = fs.Sub(embedded, "migrations")
+
+// Migrate creates or upgrades schema findings. Several processes may call it at once.
+func Migrate(ctx context.Context, url string) error {
+	ctx, cancel := context.WithTimeout(ctx, migrateTimeout)
+	defer cancel()
+	return postgres.Migrate(ctx, url, schema, migrations)
+}
+
+// A Mirror is a findings database. Where a relation is absent, its methods
+// refuse with SCHEMA_MISSING.
+type Mirror struct {
+	pool *pgxpool.Pool
+	// patience is how long a silent writer may keep the lock.
+	patience time.Duration
+}
+
+// Open connects on first use, so a database that is down is no error here.
+func Open(ctx context.Context, url string) (*Mirror, error) {
+	pool, err := postgres.Open(ctx, url, 2)
+	if err != nil {
+		return nil, err
+	}
+	return &Mirror{pool: pool, patience: 10 * time.Second}, nil
+}
+
+// Close ends the connections.
+func (m *Mirror) Close() { m.pool.Close() }
+
+func (m *Mirror) checkSchema(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	err := postgres.CheckSchema(ctx, m.pool, schema, migrations)
+	if errors.Is(err, postgres.ErrNotMigrated) {
+		return contracts.Refuse(contracts.ReasonSchemaMissing, "%v; run findings-projector migrate", err)
+	}
+	return err
+}
+
+// The SQLSTATE codes that this package tells apart.
+const (
+	undefinedSchema  = "3F000"
+	undefinedTable   = "42P01"
+	undefinedColumn  = "42703"
+	lockNotAvailable = "55P03"
+)
+
+// translate says what was being done, and makes a refusal of an absent relation.
+func translate(doing string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
+		switch pgErr.Code {
+		case undefinedSchema, undefinedTable, undefinedColumn:
+			return contracts.Refuse(contracts.ReasonSchemaMissing, "cannot %s: %s", doing, pgErr.Message)
+		}
+	}
+	return fmt.Errorf("%s: %w", doing, err)
+}

@@ -1,0 +1,99 @@
+package mirror
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/findings-projector/internal/feedtest"
+	"github.com/asset-registry/asset-registry/internal/pgtest"
+	"github.com/asset-registry/asset-registry/internal/postgres"
+)
+
+func TestMain(m *testing.M) { pgtest.Main(m) }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// setUp returns an empty mirror, three events and the state that they lead to.
+func setUp(t *testing.T) (*Mirror, []contracts.Event, State) {
+	t.Helper()
+	m, err := Open(t.Context(), pgtest.Migrated(t, Migrate))
+	must(t, err)
+	t.Cleanup(m.Close)
+	log := feedtest.Start(t)
+	log.Grow(3)
+	events := log.Events()
+	end := events[2].Position()
+	return m, events, State{Checkpoint: end, Epoch: events[0].EventID, Last: end}
+}
+
+func TestStoreFromAStaleStateChangesNothing(t *testing.T) {
+	m, events, end := setUp(t)
+	must(t, m.Store(t.Context(), State{}, end, events))
+	first := events[0].Position()
+	err := m.Store(t.Context(), State{}, State{Checkpoint: first, Epoch: end.Epoch, Last: first}, events[:1])
+	if !errors.Is(err, ErrMoved) {
+		t.Fatalf("got %v, want ErrMoved", err)
+	}
+	must(t, m.Confirm(t.Context(), end))
+}
+
+func TestFrozenWriterLosesTheLock(t *testing.T) {
+	for _, moment := range []string{"between statements", "inside COPY"} {
+		t.Run(moment, func(t *testing.T) {
+			m, events, end := setUp(t)
+			m.patience = 400 * time.Millisecond
+			frozen, err := pgx.Connect(t.Context(), m.pool.Config().ConnString())
+			must(t, err)
+			defer func() { _ = frozen.Close(t.Context()) }()
+			must(t, m.begin(t.Context(), frozen, State{}))
+			if moment == "inside COPY" {
+				stalled, resume := io.Pipe()
+				var copying sync.WaitGroup
+				copying.Go(func() {
+					_, _ = frozen.PgConn().CopyFrom(t.Context(), stalled, "COPY findings.asset_registry_events FROM STDIN")
+				})
+				defer copying.Wait()
+				defer resume.Close()
+			}
+			for attempt := 1; ; attempt++ {
+				err := m.Store(t.Context(), State{}, end, events)
+				if err == nil {
+					break
+				}
+				if !postgres.Unavailable(err) || attempt == 20 {
+					t.Fatalf("attempt %d: %v", attempt, err)
+				}
+			}
+			must(t, m.Confirm(t.Context(), end))
+		})
+	}
+}
+
+func TestEventsComeInReplayOrder(t *testing.T) {
+	m, events, end := setUp(t)
+	events[0].OccurredAt = events[0].OccurredAt.Add(time.Hour)
+	events[1].OccurredAt = events[2].OccurredAt
+	events[1].EventHash, events[2].EventHash = strings.Repeat("b", 64), strings.Repeat("a", 64)
+	must(t, m.Store(t.Context(), State{}, end, events))
+	var got []int64
+	must(t, m.Events(t.Context(), Filter{Tenant: "acme"}, func(e *contracts.Event) error {
+		got = append(got, e.Sequence)
+		return nil
+	}))
+	if want := []int64{3, 2, 1}; !slices.Equal(got, want) {
+		t.Errorf("got sequences %v, want %v", got, want)
+	}
+}
