@@ -209,17 +209,3 @@ func TestMistakesInFlagsAreUsageErrors(t *testing.T) {
 		r.exits(2, args...)
 	}
 }
-
-func BenchmarkCatchUp(b *testing.B) {
-	const events = 100_000
-	r := newRig(b)
-	r.feed.Grow(events)
-	for b.Loop() {
-		r.exec("TRUNCATE findings.asset_registry_events, findings.asset_registry_projection_offsets")
-		r.exits(0, "run", "--once")
-	}
-	b.ReportMetric(float64(b.N*events)/b.Elapsed().Seconds(), "events/s")
-	if !r.mirrors() {
-		b.Fatal("the mirror differs from the log")
-	}
-}

@@ -38,11 +38,12 @@ type Projector struct {
 // Otherwise it returns a [*contracts.Refusal], an outage that lasted MaxOutage,
 // or a fault that no retry cures.
 func (p *Projector) Run(ctx context.Context) error {
-	for {
+	for ctx.Err() == nil {
 		err := p.follow(ctx)
 		switch {
-		case err == nil || ctx.Err() != nil:
+		case err == nil:
 			return nil
+		case ctx.Err() != nil: // told to stop, which is no failure
 		case errors.Is(err, mirror.ErrMoved):
 			p.Log.Debug("the mirror has moved; reloading")
 		case !p.retryable(err):
@@ -53,6 +54,7 @@ func (p *Projector) Run(ctx context.Context) error {
 			}
 		}
 	}
+	return nil
 }
 
 // A step is a checked page and the two states it lies between, or the error met
