@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/asset-registry/asset-registry/assetctl/internal/when"
+	pb "github.com/asset-registry/asset-registry/proto/assetregistry/v1"
+)
+
+type addCommand struct {
+	fields
+	Source     string     `placeholder:"NAME" help:"Who says so. By default, external."`
+	Scope      string     `placeholder:"NAME" help:"Which instance of the source."`
+	Mode       string     `enum:"merge,replace,withdraw" default:"merge" help:"Add to what this source said before (merge), replace it, or withdraw it."`
+	ObservedAt *when.Span `placeholder:"TIME" help:"When this was observed. By default, now."`
+	output
+	connection
+}
+
+func (c *addCommand) Run(ctx context.Context, con *console) error {
+	in, err := c.input()
+	if err != nil {
+		return err
+	}
+	registry, err := c.dial()
+	if err != nil {
+		return err
+	}
+	defer registry.Close()
+	if in.Type, in.Key, err = identify(ctx, registry, c.Asset); err != nil {
+		return err
+	}
+	answer, err := registry.RecordAssets(ctx, &pb.RecordAssetsRequest{
+		Source: c.Source, Scope: c.Scope, Mode: c.Mode, ObservedAt: endOf(c.ObservedAt), DryRun: c.DryRun, Assets: []*pb.AssetInput{in},
+	})
+	if err != nil {
+		return err
+	}
+	return c.printWrite(con, c.Asset, writtenFrom(answer, c.DryRun))
+}

@@ -1,0 +1,69 @@
+// Package cli is the command line of assetctl.
+//
+// A command is a struct of flags in a file of its own, with a method
+// Run(context.Context, *console) error, and one line in commands. It embeds
+// connection to call a registry, and output to offer --json.
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"unicode/utf8"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/asset-registry/asset-registry/assetctl/internal/term"
+	"github.com/asset-registry/asset-registry/internal/serve"
+)
+
+type commands struct {
+	Up      upCommand      `cmd:"" help:"Run a local registry, with its database and projector."`
+	Index   indexCommand   `cmd:"" help:"Record the assets in documents, such as SBOMs."`
+	Add     addCommand     `cmd:"" help:"Record one asset."`
+	Set     setCommand     `cmd:"" help:"Correct an asset, outranking every source."`
+	Delete  deleteCommand  `cmd:"" help:"Retire an asset. Its history stays."`
+	List    listCommand    `cmd:"" help:"List assets."`
+	Get     getCommand     `cmd:"" help:"Show one asset."`
+	History historyCommand `cmd:"" help:"List events, oldest first."`
+	Export  exportCommand  `cmd:"" help:"Write a verified snapshot of the inventory."`
+	Keygen  keygenCommand  `cmd:"" help:"Make a signing key and print its trust file entry."`
+	Token   tokenCommand   `cmd:"" help:"Print a bearer token."`
+}
+
+const description = "Reads and writes an asset registry: the local stack that `assetctl up` runs, " +
+	"or the one that ASSETCTL_ADDR and ASSETCTL_TOKEN name.\n\nExit codes: 0 done, 1 failed, 2 usage, 3 refused."
+
+// Run carries out one command line. The text of its error is safe for a terminal.
+func Run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
+	out := &recorder{w: stdout}
+	err := run(ctx, args, &console{in: os.Stdin, out: out, err: stderr})
+	switch {
+	case err == nil && out.err == nil:
+		return nil
+	case err == nil:
+		err = out.err
+	case errors.Is(err, context.Canceled):
+		err = errors.New("interrupted")
+	}
+	return shownError{err}
+}
+
+func run(ctx context.Context, args []string, con *console) error {
+	for i, arg := range args {
+		if !utf8.ValidString(arg) {
+			return serve.Usagef("argument %d is not valid UTF-8", i+1)
+		}
+	}
+	parsed, err := serve.Parse(&commands{}, "assetctl", description, args, con.out, con.err, kong.BindTo(ctx, (*context.Context)(nil)))
+	if err != nil {
+		return err
+	}
+	return parsed.Run(con)
+}
+
+type shownError struct{ error }
+
+func (e shownError) Error() string { return term.CleanLines(e.error.Error()) }
+func (e shownError) Unwrap() error { return e.error }

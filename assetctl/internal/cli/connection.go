@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/asset-registry/asset-registry/assetctl/internal/client"
+	"github.com/asset-registry/asset-registry/assetctl/internal/stack"
+	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/internal/serve"
+)
+
+// connection says which registry a command calls.
+type connection struct {
+	Addr   string `group:"Connection" xor:"where" placeholder:"HOST:PORT" help:"The registry's gRPC address ($$ASSETCTL_ADDR). The token comes from ASSETCTL_TOKEN."`
+	Dir    string `group:"Connection" xor:"where" placeholder:"DIR" help:"Use the local stack in this directory ($$ASSETCTL_DIR)."`
+	Tenant string `group:"Connection" env:"ASSETCTL_TENANT" placeholder:"TENANT" help:"The tenant. By default the token's, or demo on a local stack."`
+
+	serve.ClientTLS `group:"Connection"`
+}
+
+func (c connection) dial() (*client.Client, error) {
+	config, err := c.resolve()
+	if err != nil {
+		return nil, err
+	}
+	return client.Dial(config)
+}
+
+// resolve prefers flags to variables, and variables to the default stack.
+func (c connection) resolve() (config client.Config, err error) {
+	envAddr := strings.TrimSpace(os.Getenv("ASSETCTL_ADDR"))
+	config = client.Config{Addr: cmp.Or(c.Addr, envAddr), TLS: c.ClientTLS}
+	if config.Token, err = envToken(); err != nil {
+		return config, err
+	}
+	if c.Tenant != "" {
+		if config.Tenant, err = contracts.ParseTenant(c.Tenant); err != nil {
+			return config, serve.Usagef("--tenant %w", err)
+		}
+	}
+	dir, err := stack.FindDir(c.Dir)
+	if err != nil {
+		return config, err
+	}
+	local, err := dir.Env()
+	if c.Dir == "" && config.Addr != "" && config.Addr != local["ASSETCTL_ADDR"] {
+		return config, checkRemoteToken(config.Token, local["ASSETCTL_TOKEN"])
+	}
+	if errors.Is(err, stack.ErrNotRunning) {
+		return config, fmt.Errorf("%w in %s: start one with `%s`, or set ASSETCTL_ADDR and ASSETCTL_TOKEN", err, dir, dir.Command("up"))
+	} else if err != nil {
+		return config, err
+	}
+
+	config.Addr = local["ASSETCTL_ADDR"]
+	forAnother := c.Addr == "" && envAddr != "" && envAddr != config.Addr
+	if config.Token == "" || config.Token == local["ASSETCTL_TOKEN"] || forAnother {
+		config.Token, err = dir.UserToken(cmp.Or(config.Tenant, stack.Tenant), 24*time.Hour)
+	}
+	return config, err
+}
+
+func envToken() (string, error) {
+	token := strings.TrimPrefix(strings.TrimSpace(os.Getenv("ASSETCTL_TOKEN")), "Bearer ")
+	if strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return "", serve.Usagef("ASSETCTL_TOKEN holds a space, a line break or another character that no token has")
+	}
+	return token, nil
+}
+
+func checkRemoteToken(token, localToken string) error {
+	switch token {
+	case "":
+		return serve.Usagef("ASSETCTL_TOKEN is not set, and that address is no local stack's: set it to a token that the registry trusts")
+	case localToken:
+		return serve.Usagef("ASSETCTL_TOKEN holds the local stack's token, which goes to no other address: set it to a token for that registry")
+	}
+	return nil
+}

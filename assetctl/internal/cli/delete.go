@@ -1,0 +1,26 @@
+package cli
+
+import (
+	"context"
+
+	pb "github.com/asset-registry/asset-registry/proto/assetregistry/v1"
+)
+
+type deleteCommand struct {
+	Asset string `arg:"" help:"TYPE:KEY, or an asset id."`
+	output
+	connection
+}
+
+func (c *deleteCommand) Run(ctx context.Context, con *console) error {
+	registry, err := c.dial()
+	if err != nil {
+		return err
+	}
+	defer registry.Close()
+	answer, err := registry.DeleteAsset(ctx, &pb.DeleteAssetRequest{AssetId: c.Asset})
+	if err != nil {
+		return err
+	}
+	return c.printWrite(con, c.Asset, writtenFrom(answer, false))
+}

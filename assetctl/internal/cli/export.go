@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/asset-registry/asset-registry/assetctl/internal/atomicfile"
+	"github.com/asset-registry/asset-registry/assetctl/internal/term"
+	pb "github.com/asset-registry/asset-registry/proto/assetregistry/v1"
+)
+
+type exportCommand struct {
+	filters
+	Format string `xor:"format" placeholder:"FORMAT" help:"ndjson (the default) or json."`
+	JSON   bool   `name:"json" xor:"format" help:"The same as --format json."`
+	Out    string `short:"o" placeholder:"FILE" help:"Write this file, whole or not at all, instead of standard output."`
+	connection
+}
+
+func (c *exportCommand) Run(ctx context.Context, con *console) error {
+	registry, err := c.dial()
+	if err != nil {
+		return err
+	}
+	defer registry.Close()
+	request := &pb.ExportAssetsRequest{
+		Type: c.Type, Criticality: c.Criticality, Query: c.Query, IncludeTombstones: c.IncludeTombstones, AsOf: endOf(c.AsOf), Format: c.Format,
+	}
+	if c.JSON {
+		request.Format = "json"
+	}
+	var summary *pb.ExportSummary
+	err = deliver(c.Out, con.out, func(file *os.File) (err error) {
+		defer term.Progress(con.err, "Exporting...")()
+		summary, err = registry.Export(ctx, request, file)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	con.note("Exported %s, verified: SHA-256 %s", counted(summary.GetAssetCount(), "asset"), summary.GetContentSha256())
+	if summary.GetLogSequence() > 0 {
+		con.note("Log position: sequence %d, chain hash %s", summary.GetLogSequence(), summary.GetLogChainHash())
+	}
+	return nil
+}
+
+// deliver sends what fill writes to path, or to stdout for "" and "-", but only
+// once fill has succeeded.
+func deliver(path string, stdout io.Writer, fill func(*os.File) error) error {
+	if path == "" || path == "-" {
+		return spool(stdout, fill)
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return atomicfile.Write(path, 0o666, fill)
+	}
+	if info.Mode().IsRegular() {
+		if path, err = filepath.EvalSymlinks(path); err != nil {
+			return err
+		}
+		return atomicfile.Write(path, info.Mode().Perm(), fill)
+	}
+	// A pipe or a device must be written to, never replaced.
+	target, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = target.Close() }()
+	return spool(target, fill)
+}
+
+func spool(w io.Writer, fill func(*os.File) error) error {
+	file, err := os.CreateTemp("", "assetctl-")
+	if err != nil {
+		return fmt.Errorf("make room to check the result before writing it: %w", err)
+	}
+	// Unlinked at once where the system allows, so that a closed pipe leaves nothing behind.
+	if os.Remove(file.Name()) != nil {
+		defer func() { _ = os.Remove(file.Name()) }()
+	}
+	defer func() { _ = file.Close() }()
+	if err := fill(file); err != nil {
+		return err
+	}
+	if _, err := file.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	_, err = io.Copy(w, file)
+	return err
+}

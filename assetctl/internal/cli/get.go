@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/asset-registry/asset-registry/assetctl/internal/term"
+	"github.com/asset-registry/asset-registry/assetctl/internal/when"
+	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/internal/wire"
+	pb "github.com/asset-registry/asset-registry/proto/assetregistry/v1"
+)
+
+type getCommand struct {
+	Asset   string     `arg:"" help:"TYPE:KEY, or an asset id."`
+	Claims  bool       `xor:"time" help:"Also show what each source says, the strongest first."`
+	Lineage bool       `help:"Also show its newest 50 events."`
+	AsOf    *when.Span `xor:"time" placeholder:"TIME" help:"Show it as it stood then. A date means the end of that day, UTC."`
+	output
+	connection
+}
+
+// A detail is one asset, as --json prints it.
+type detail struct {
+	SchemaVersion string          `json:"schemaVersion"`
+	Asset         contracts.Asset `json:"asset"`
+	Lineage       []event         `json:"lineage"`
+	Claims        []claim         `json:"claims"`
+}
+
+// A claim is what one source says. Its maps and lists are never nil.
+type claim struct {
+	Source      string              `json:"source"`
+	Scope       string              `json:"scope"`
+	ObservedAt  string              `json:"observedAt"`
+	Attributes  map[string]string   `json:"attributes"`
+	Ownership   contracts.Ownership `json:"ownership"`
+	Criticality string              `json:"criticality"`
+	DependsOn   []string            `json:"dependsOn"`
+}
+
+func claimFrom(p *pb.Claim) claim {
+	c := claim{
+		Source: p.GetSource(), Scope: p.GetScope(), ObservedAt: contracts.FormatTime(p.GetObservedAt().AsTime()),
+		Attributes: map[string]string{}, Ownership: wire.OwnershipFromProto(p.GetOwnership()),
+		Criticality: p.GetCriticality(), DependsOn: append([]string{}, p.GetDependsOn()...),
+	}
+	maps.Copy(c.Attributes, p.GetAttributes())
+	c.Ownership.CredentialRefs = append([]string{}, c.Ownership.CredentialRefs...)
+	return c
+}
+
+func (c *getCommand) Run(ctx context.Context, con *console) error {
+	registry, err := c.dial()
+	if err != nil {
+		return err
+	}
+	defer registry.Close()
+	found, err := registry.GetAsset(ctx, &pb.GetAssetRequest{AssetId: c.Asset, IncludeClaims: c.Claims, IncludeLineage: c.Lineage, AsOf: endOf(c.AsOf)})
+	if err != nil {
+		return err
+	}
+	d := detail{found.GetSchemaVersion(), wire.AssetFromProto(found.GetAsset()), []event{}, []claim{}}
+	for _, e := range wire.EventsFromProto(found.GetLineage()) {
+		d.Lineage = append(d.Lineage, eventFrom(e))
+	}
+	for _, claim := range found.GetClaims() {
+		d.Claims = append(d.Claims, claimFrom(claim))
+	}
+	if c.JSON {
+		return con.json(d)
+	}
+	return d.print(con)
+}
+
+func (d detail) print(con *console) error {
+	a := d.Asset
+	con.line("%s", nameOf(a))
+	table := term.NewTable(con.out)
+	table.Row("  id", a.AssetID)
+	table.Row("  state", stateOf(a))
+	table.Row("  first seen", contracts.FormatTime(a.FirstSeen))
+	table.Row("  last seen", contracts.FormatTime(a.LastSeen))
+	claim{Attributes: a.Attributes, Ownership: a.Ownership, Criticality: string(a.Criticality), DependsOn: a.DependsOn}.addRows(table)
+	_ = table.Flush() // the console reports a failed write
+
+	for _, claim := range d.Claims {
+		con.line("")
+		con.line("Claim of %s, scope %s, observed %s", claim.Source, claim.Scope, claim.ObservedAt)
+		if claim.Criticality == string(contracts.CriticalityUnknown) {
+			claim.Criticality = ""
+		}
+		claim.addRows(table)
+		_ = table.Flush()
+	}
+	if len(d.Lineage) > 0 {
+		con.line("")
+		table.Row("SEQUENCE", "RECORDED", "EVENT", "SOURCE", "ACTOR", "EVENT HASH")
+	}
+	for _, e := range d.Lineage {
+		table.Row(strconv.FormatInt(e.Sequence, 10), e.RecordedAt, string(e.EventType), e.Source, e.ActorRef, e.EventHash)
+	}
+	return table.Flush()
+}
+
+// addRows adds a row for each value that is set.
+func (c claim) addRows(table term.Table) {
+	add := func(label string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				table.Row("  "+label, value)
+			}
+		}
+	}
+	add("criticality", c.Criticality)
+	add("owner", c.Ownership.OwnerActorRef)
+	add("team", c.Ownership.OwnerTeamRef)
+	add("credential", c.Ownership.CredentialRefs...)
+	add("depends on", c.DependsOn...)
+	for _, name := range slices.Sorted(maps.Keys(c.Attributes)) {
+		if name != contracts.AttrAssetKey {
+			add("attribute", name+"="+c.Attributes[name])
+		}
+	}
+}

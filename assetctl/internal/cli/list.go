@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/asset-registry/asset-registry/contracts"
+	pb "github.com/asset-registry/asset-registry/proto/assetregistry/v1"
+)
+
+type listCommand struct {
+	filters
+	paging
+	output
+	connection
+}
+
+func (c *listCommand) Run(ctx context.Context, con *console) error {
+	if err := c.check(); err != nil {
+		return err
+	}
+	registry, err := c.dial()
+	if err != nil {
+		return err
+	}
+	defer registry.Close()
+	assets := registry.Assets(ctx, &pb.QueryAssetsRequest{
+		Type: c.Type, Criticality: c.Criticality, Query: c.Query, IncludeTombstones: c.IncludeTombstones, AsOf: endOf(c.AsOf),
+	}, c.Limit)
+	if c.JSON {
+		return printArray(con, assets)
+	}
+	header := []string{"ASSET", "CRITICALITY", "OWNER", "STATE", "LAST SEEN", "NAME"}
+	return printTable(con, assets, "No assets found.", header, func(a contracts.Asset) []string {
+		owner := cmp.Or(a.Ownership.OwnerTeamRef, a.Ownership.OwnerActorRef)
+		return []string{nameOf(a), string(a.Criticality), owner, stateOf(a), a.LastSeen.Format(time.DateOnly), labelOf(a)}
+	})
+}
+
+func stateOf(a contracts.Asset) string {
+	if a.Tombstone {
+		return "tombstone"
+	}
+	return "live"
+}
+
+// labelOf helps where the key says little, as an image's digest does.
+func labelOf(a contracts.Asset) string {
+	image := a.Attributes["repository"]
+	if tag := a.Attributes["tag"]; image != "" && tag != "" {
+		image += ":" + tag
+	}
+	return cmp.Or(a.Attributes[contracts.AttrDisplayName], image)
+}

@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/asset-registry/asset-registry/assetctl/internal/stack"
+	"github.com/asset-registry/asset-registry/assetctl/internal/when"
+	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/internal/serve"
+	"github.com/asset-registry/asset-registry/internal/token"
+)
+
+type tokenCommand struct {
+	Dir     string   `xor:"signer" placeholder:"DIR" help:"Sign with the keys of the local stack in this directory ($$ASSETCTL_DIR)."`
+	Key     string   `xor:"signer" placeholder:"FILE" help:"Sign with this key from keygen instead."`
+	Issuer  string   `placeholder:"NAME" help:"The key's issuer in the trust file."`
+	Tenant  []string `placeholder:"TENANT" help:"The token's tenants. On a local stack, demo by default."`
+	Scope   []string `placeholder:"SCOPE" help:"Any of graph:read, graph:query, graph:export, graph:write, graph:curate. By default, all."`
+	Subject string   `placeholder:"NAME" help:"Who the token speaks for. The log records a pseudonym of it."`
+	TTL     string   `name:"ttl" placeholder:"TIME" help:"How long the token lasts, such as 30d. By default, 12h."`
+	Feed    bool     `help:"Print a feed envelope, which lasts 5 minutes."`
+}
+
+func (c *tokenCommand) Run(con *console) error {
+	sign := c.userToken
+	if c.Feed {
+		sign = c.feedEnvelope
+	}
+	signed, err := sign()
+	if err == nil {
+		con.line("%s", signed)
+	}
+	return err
+}
+
+func (c *tokenCommand) feedEnvelope() (string, error) {
+	if len(c.Tenant) > 0 || len(c.Scope) > 0 || c.TTL != "" {
+		return "", serve.Usagef("--feed takes no --tenant, --scope or --ttl")
+	}
+	key, issuer, err := c.signer()
+	if err != nil {
+		return "", err
+	}
+	return token.FeedEnvelope(key, cmp.Or(issuer, stack.ProjectorIssuer), cmp.Or(c.Subject, contracts.ProjectorSubject))
+}
+
+func (c *tokenCommand) userToken() (_ string, err error) {
+	if c.Key != "" && (c.Issuer == "" || len(c.Tenant) == 0) {
+		return "", serve.Usagef("--key needs --issuer and --tenant")
+	}
+	claims := token.Claims{Subject: cmp.Or(c.Subject, stack.Subject), Tenants: []string{stack.Tenant}}
+	if len(c.Tenant) > 0 {
+		if claims.Tenants, err = parseTenants(c.Tenant); err != nil {
+			return "", err
+		}
+	}
+	if claims.Scopes, err = parseScopes(c.Scope); err != nil {
+		return "", err
+	}
+	if claims.TTL, err = when.Duration(cmp.Or(c.TTL, "12h")); err != nil {
+		return "", serve.Usagef("--ttl %w", err)
+	}
+	key, issuer, err := c.signer()
+	if err != nil {
+		return "", err
+	}
+	claims.Issuer = issuer
+	return token.UserToken(key, claims)
+}
+
+func (c *tokenCommand) signer() (*token.Key, string, error) {
+	if c.Key != "" {
+		key, err := token.ReadKey(c.Key)
+		return key, c.Issuer, err
+	}
+	dir, err := stack.FindDir(c.Dir)
+	if err != nil {
+		return nil, "", err
+	}
+	key, issuer, err := dir.Key(c.Feed)
+	return key, cmp.Or(c.Issuer, issuer), err
+}
+
+func parseTenants(given []string) (tenants []string, err error) {
+	tenants = make([]string, len(given))
+	for i, tenant := range given {
+		if tenants[i], err = contracts.ParseTenant(tenant); err != nil {
+			return nil, serve.Usagef("--tenant %w", err)
+		}
+	}
+	return tenants, nil
+}
+
+// parseScopes lets "graph:" be left out, and gives every user scope for none.
+func parseScopes(given []string) ([]string, error) {
+	if len(given) == 0 {
+		return contracts.UserScopes(), nil
+	}
+	scopes := make([]string, len(given))
+	for i, scope := range given {
+		scopes[i] = "graph:" + strings.TrimPrefix(strings.ToLower(strings.TrimSpace(scope)), "graph:")
+		if !slices.Contains(contracts.UserScopes(), scopes[i]) {
+			return nil, serve.Usagef("--scope %q is none of %s; for the feed, give --feed", scope, strings.Join(contracts.UserScopes(), ", "))
+		}
+	}
+	return scopes, nil
+}

@@ -1,0 +1,123 @@
+package stack
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/asset-registry/asset-registry/assetctl/internal/atomicfile"
+	"github.com/asset-registry/asset-registry/internal/postgres"
+	"github.com/asset-registry/asset-registry/internal/serve"
+)
+
+// A databaseServer is the embedded PostgreSQL or the caller's.
+type databaseServer interface {
+	EnsureDatabase(ctx context.Context, name string) error
+	URL(database string) string
+	Stop() error
+}
+
+// startDatabases returns the URLs of the two services' databases.
+func (s *stack) startDatabases(ctx context.Context) (graph, findings string, err error) {
+	server, prefix, err := s.startServer(ctx)
+	if err != nil {
+		return "", "", err
+	}
+	s.onStop(server.Stop)
+	graph, findings = prefix+"graph", prefix+"findings"
+	for _, name := range []string{graph, findings} {
+		if err := server.EnsureDatabase(ctx, name); err != nil {
+			return "", "", err
+		}
+	}
+	return server.URL(graph), server.URL(findings), nil
+}
+
+// startServer also returns what the names of this stack's databases start with.
+func (s *stack) startServer(ctx context.Context) (server databaseServer, prefix string, err error) {
+	if s.DatabaseURL != "" {
+		id, err := s.Dir.id()
+		if err != nil {
+			return nil, "", err
+		}
+		pool, err := postgres.Open(ctx, s.DatabaseURL, 1)
+		if err != nil {
+			return nil, "", serve.Usagef("--database-url: %w", err)
+		}
+		return external{s.DatabaseURL, pool}, "assets_" + id + "_", nil
+	}
+	path := s.Dir.path("postgres.log")
+	freshLog(path)
+	log, err := openLog(path)
+	if err != nil {
+		return nil, "", err
+	}
+	s.onStop(log.Close)
+	server, err = startEmbedded(ctx, s.Dir.path(postgresDir), s.port(postgresPort), log)
+	return server, "", err
+}
+
+var validID = regexp.MustCompile(`^[a-z0-9]{12}$`)
+
+// id tells d's databases from others on a shared server. It is random rather than
+// made from the path, so a moved directory keeps its data and a new one starts empty.
+func (d Dir) id() (string, error) {
+	kept, err := os.ReadFile(d.path(idFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		id := strings.ToLower(rand.Text()[:12])
+		return id, atomicfile.WritePrivate(d.path(idFile), []byte(id+"\n"))
+	}
+	id := strings.TrimSpace(string(kept))
+	if err == nil && !validID.MatchString(id) {
+		err = fmt.Errorf("%s must hold the 12 characters that follow assets_ in the names of this stack's databases", d.path(idFile))
+	}
+	return id, err
+}
+
+// external is a server that somebody else runs.
+type external struct {
+	url  string
+	pool *pgxpool.Pool
+}
+
+func (e external) EnsureDatabase(ctx context.Context, name string) error {
+	var exists bool
+	err := e.pool.QueryRow(ctx, "SELECT EXISTS (SELECT FROM pg_database WHERE datname = $1)", name).Scan(&exists)
+	if err == nil && !exists {
+		_, err = e.pool.Exec(ctx, "CREATE DATABASE "+pgx.Identifier{name}.Sanitize()+" TEMPLATE template0 ENCODING 'UTF8'")
+	}
+	if err != nil {
+		return fmt.Errorf("create database %s at --database-url: %w", name, err)
+	}
+	return nil
+}
+
+// URL keeps every setting but the database, in a URL or a keyword/value string.
+func (e external) URL(database string) string {
+	u, err := url.Parse(e.url)
+	if err != nil || u.Scheme != "postgres" && u.Scheme != "postgresql" {
+		return e.url + " dbname=" + database
+	}
+	var kept []string
+	for setting := range strings.SplitSeq(u.RawQuery, "&") {
+		if name, _, _ := strings.Cut(setting, "="); name != "dbname" && name != "database" {
+			kept = append(kept, setting)
+		}
+	}
+	u.Path, u.RawPath, u.RawQuery = "/"+database, "", strings.Join(kept, "&")
+	return u.String()
+}
+
+func (e external) Stop() error {
+	e.pool.Close()
+	return nil
+}

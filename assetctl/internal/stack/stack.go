@@ -1,0 +1,200 @@
+// Package stack runs a whole registry on this machine, and lets commands find it.
+package stack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/asset-registry/asset-registry/assetctl/internal/atomicfile"
+)
+
+// The ports of a stack, all on loopback, unless they are random.
+const (
+	grpcPort     = 7400
+	httpPort     = 7480
+	postgresPort = 7432
+)
+
+// envTokenLife is how long the token in the env file lasts. Each start writes a new one.
+const envTokenLife = 30 * 24 * time.Hour
+
+// Config describes a stack.
+type Config struct {
+	Dir         Dir
+	Empty       bool   // record no example estate
+	NoProjector bool   // migrate the findings database, but do not run the projector
+	RandomPorts bool   // let the system choose
+	DatabaseURL string // a server to use instead of the embedded one
+}
+
+type stack struct {
+	Config
+	graph, projector program
+	env              map[string]string // becomes the env file
+	exits            chan *child       // gets each service that exits
+	stops            []func() error    // run last to first
+}
+
+// Run starts a stack, tells out how to use it, and returns when ctx ends or a
+// service exits. However it returns, all that it started has stopped.
+func Run(ctx context.Context, config Config, out io.Writer) error {
+	s := &stack{Config: config, exits: make(chan *child, 2)}
+	err := s.run(ctx, out)
+	if ctx.Err() != nil {
+		err = nil // being asked to stop is no failure, even halfway through the start
+	}
+	for _, stop := range slices.Backward(s.stops) {
+		err = errors.Join(err, stop())
+	}
+	if err == nil {
+		_, _ = fmt.Fprintf(out, "Stopped. %s is kept for the next start.\n", s.Dir)
+	}
+	return err
+}
+
+func (s *stack) onStop(stop func() error) { s.stops = append(s.stops, stop) }
+
+func (s *stack) run(ctx context.Context, out io.Writer) error {
+	if err := s.prepare(ctx); err != nil {
+		return err
+	}
+	_, _ = fmt.Fprintf(out, "Starting a local stack in %s\n", s.Dir)
+	if err := s.startServices(ctx); err != nil {
+		return err
+	}
+	hasExample, err := s.recordExample(ctx)
+	if err != nil {
+		return fmt.Errorf("record the example estate: %w", err)
+	}
+	s.onStop(s.Dir.removeEnv)
+	if err := atomicfile.WritePrivate(s.Dir.path(envFile), []byte(formatEnv(s.env))); err != nil {
+		return err
+	}
+	_, _ = io.WriteString(out, s.welcome(hasExample))
+	select {
+	case <-ctx.Done():
+		return nil
+	case c := <-s.exits:
+		return c.exited()
+	}
+}
+
+// prepare does all that can fail quickly. It changes nothing in the directory
+// before it holds the lock.
+func (s *stack) prepare(ctx context.Context) error {
+	lock, err := s.Dir.lock(ctx)
+	if err != nil {
+		return err
+	}
+	s.onStop(lock.Unlock)
+	if err := s.Dir.removeEnv(); err != nil {
+		return err
+	}
+	if s.graph, err = findProgram(s.Dir, "graph-service"); err != nil {
+		return err
+	}
+	if s.projector, err = findProgram(s.Dir, "findings-projector"); err != nil {
+		return err
+	}
+	if err := s.checkPorts(); err != nil {
+		return err
+	}
+	freshLog(s.graph.log)
+	freshLog(s.projector.log)
+	return s.Dir.ensureKeys()
+}
+
+func (s *stack) port(usual int) int {
+	if s.RandomPorts {
+		return 0
+	}
+	return usual
+}
+
+func (s *stack) addr(usual int) string { return "127.0.0.1:" + strconv.Itoa(s.port(usual)) }
+
+func (s *stack) checkPorts() error {
+	ports := []int{grpcPort, httpPort}
+	if s.DatabaseURL == "" {
+		ports = append(ports, postgresPort)
+	}
+	for _, port := range ports {
+		listener, err := net.Listen("tcp", s.addr(port))
+		if err != nil {
+			return fmt.Errorf("%w: stop what is using that port, or give --random-ports", err)
+		}
+		_ = listener.Close()
+	}
+	return nil
+}
+
+func (s *stack) startServices(ctx context.Context) error {
+	graphURL, findingsURL, err := s.startDatabases(ctx)
+	if err != nil {
+		return err
+	}
+	listening, err := s.startGraph(ctx, graphURL)
+	if err != nil {
+		return err
+	}
+	projectorEnv := map[string]string{
+		"FINDINGS_DATABASE_URL": findingsURL,
+		"FINDINGS_FEED_ADDR":    listening.GRPC,
+		"FINDINGS_KEY_FILE":     s.Dir.path(projectorKeyFile),
+	}
+	if err := s.startProjector(ctx, projectorEnv); err != nil {
+		return err
+	}
+	bearer, err := s.Dir.UserToken(Tenant, envTokenLife)
+	s.env = map[string]string{
+		"ASSETCTL_DIR":       string(s.Dir),
+		"ASSETCTL_ADDR":      listening.GRPC,
+		"ASSETCTL_URL":       "http://" + listening.HTTP,
+		"ASSETCTL_TOKEN":     bearer,
+		"GRAPH_DATABASE_URL": graphURL,
+		"GRAPH_TRUST_FILE":   s.Dir.path(trustFile),
+	}
+	maps.Copy(s.env, projectorEnv)
+	return err
+}
+
+func (s *stack) startGraph(ctx context.Context, databaseURL string) (addresses, error) {
+	graph, err := s.graph.start(map[string]string{
+		"GRAPH_DATABASE_URL": databaseURL,
+		"GRAPH_TRUST_FILE":   s.Dir.path(trustFile),
+		"GRAPH_GRPC_ADDR":    s.addr(grpcPort),
+		"GRAPH_HTTP_ADDR":    s.addr(httpPort),
+	}, "serve", "--migrate")
+	if err != nil {
+		return addresses{}, err
+	}
+	s.watch(graph)
+	return graph.awaitListening(ctx)
+}
+
+func (s *stack) startProjector(ctx context.Context, env map[string]string) error {
+	if err := s.projector.run(ctx, env, "migrate"); err != nil || s.NoProjector {
+		return err
+	}
+	projector, err := s.projector.start(env, "run")
+	if err == nil {
+		s.watch(projector)
+	}
+	return err
+}
+
+// watch ends the stack when c exits, and c when the stack ends.
+func (s *stack) watch(c *child) {
+	s.onStop(c.stop)
+	go func() {
+		<-c.done
+		s.exits <- c
+	}()
+}

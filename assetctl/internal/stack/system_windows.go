@@ -1,0 +1,25 @@
+package stack
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/asset-registry/asset-registry/internal/serve"
+)
+
+func defaultDir() string { return filepath.Join(os.Getenv("LocalAppData"), "asset-registry") }
+
+// childAttributes puts a child in a group of its own, out of Ctrl-C's reach.
+func childAttributes() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
+}
+
+// terminate kills p. Both services keep all their state in PostgreSQL, so nothing is lost.
+func terminate(p *os.Process) error { return p.Kill() }
+
+func startEmbedded(context.Context, string, int, io.Writer) (databaseServer, error) {
+	return nil, serve.Usagef("there is no embedded PostgreSQL on Windows: give --database-url")
+}
