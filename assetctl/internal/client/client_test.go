@@ -1,0 +1,160 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"google.golang.org/grpc"
+
+	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/internal/serve"
+	"github.com/asset-registry/asset-registry/internal/wire"
+	pb "github.com/asset-registry/asset-registry/proto/assetregistry/v1"
+)
+
+// down is a registry whose database is down: it reads each write, then answers Unavailable.
+type down struct {
+	pb.UnimplementedIndexServiceServer
+	mu    sync.Mutex
+	calls []string
+}
+
+func (d *down) fail(call string) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.calls = append(d.calls, call)
+	return wire.ErrorToStatus(contracts.Errorf(contracts.CodeUnavailable, "down"))
+}
+
+func (d *down) seen() []string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.calls
+}
+
+func (d *down) RecordAssets(context.Context, *pb.RecordAssetsRequest) (*pb.WriteResponse, error) {
+	return nil, d.fail("record")
+}
+
+func (d *down) IndexDocument(stream pb.IndexService_IndexDocumentServer) error {
+	var document []byte
+	var observedAt int64
+	for {
+		piece, err := stream.Recv()
+		if errors.Is(err, io.EOF) {
+			return d.fail(fmt.Sprintf("%d bytes at %d", len(document), observedAt))
+		} else if err != nil {
+			return err
+		}
+		document = append(document, piece.GetChunk()...)
+		if at := piece.GetOptions().GetObservedAt(); at != nil {
+			observedAt = at.AsTime().UnixNano()
+		}
+	}
+}
+
+func dialDown(t *testing.T) (*Client, *down) {
+	t.Helper()
+	usual := pauses
+	pauses = make([]time.Duration, 2)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	server, registry := grpc.NewServer(), &down{}
+	pb.RegisterIndexServiceServer(server, registry)
+	go func() { _ = server.Serve(listener) }()
+	t.Cleanup(func() { server.Stop(); pauses = usual })
+	c, err := Dial(Config{Addr: listener.Addr().String(), Token: "t"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(c.Close)
+	return c, registry
+}
+
+func TestIndexRepeatsTheWholeDocumentAtOneTime(t *testing.T) {
+	c, registry := dialDown(t)
+	const size = 2*chunkBytes + 1
+	_, err := c.Index(t.Context(), &pb.IndexOptions{}, bytes.NewReader(make([]byte, size)))
+	calls := registry.seen()
+	if serve.ExitStatus(err) != 1 || len(calls) != 3 || calls[0] != calls[1] || calls[0] != calls[2] {
+		t.Fatalf("calls %q, error %v", calls, err)
+	}
+	if !strings.HasPrefix(calls[0], strconv.Itoa(size)+" bytes") || strings.HasSuffix(calls[0], " at 0") {
+		t.Errorf("sent %s", calls[0])
+	}
+}
+
+func TestWriteWithoutItsOwnTimeIsSentOnce(t *testing.T) {
+	c, registry := dialDown(t)
+	_, err := c.RecordAssets(t.Context(), &pb.RecordAssetsRequest{})
+	if len(registry.seen()) != 1 || err == nil || !strings.Contains(err.Error(), "may or may not") {
+		t.Errorf("calls %q, error %v", registry.seen(), err)
+	}
+}
+
+func TestOnlyRefusalsExitWithThree(t *testing.T) {
+	for code, want := range map[contracts.Code]int{
+		contracts.CodeValidationFailed: 3, contracts.CodeUnauthenticated: 3, contracts.CodeForbidden: 3, contracts.CodeMassRemoval: 3,
+		contracts.CodeTooLarge: 3, contracts.CodeNotFound: 1, contracts.CodeUnavailable: 1, contracts.CodeInternal: 1,
+	} {
+		err := new(Client).explain(wire.ErrorToStatus(&contracts.Error{Code: code, Message: "no", Violations: contracts.Violations{
+			{Field: "a", Description: "x\ny"}, {Field: "b", Description: "z"},
+		}}))
+		if serve.ExitStatus(err) != want || err.Error() != string(code)+": no\n  a: x\\ny\n  b: z" {
+			t.Errorf("%s: status %d, text %q", code, serve.ExitStatus(err), err)
+		}
+	}
+}
+
+func TestPagingPassesShortPagesAndStopsAtTheLimit(t *testing.T) {
+	const total = 1203
+	fetch := func(cursor string, size int32) (page []int, next string, err error) {
+		at, _ := strconv.Atoi(cursor)
+		for ; at < total && len(page) < min(int(size), 7); at++ {
+			page = append(page, at)
+		}
+		if at < total {
+			next = strconv.Itoa(at)
+		}
+		return page, next, nil
+	}
+	for limit, want := range map[int]int{0: total, 1: 1, 7: 7, 501: 501, 5000: total} {
+		got := 0
+		for item, err := range paged(limit, fetch) {
+			if err != nil || item != got {
+				t.Fatalf("limit %d: item %d is %d, %v", limit, got, item, err)
+			}
+			got++
+		}
+		if got != want {
+			t.Errorf("limit %d: got %d items, want %d", limit, got, want)
+		}
+	}
+}
+
+func TestExportMustMatchItsSummary(t *testing.T) {
+	for body, count := range map[string]int64{"": 0, "[]\n": 0, "{\"a\":\"},{\"}\n{}\n": 2, "[{\"a\":[{}]},{}]\n": 2} {
+		array, sum := strings.HasPrefix(body, "["), fmt.Sprintf("%x", sha256.Sum256([]byte(body)))
+		verify := func(body string, count int64) error {
+			return verifyExport(strings.NewReader(body), array, &pb.ExportSummary{AssetCount: count, ContentSha256: sum})
+		}
+		if err := verify(body, count); err != nil {
+			t.Errorf("%q: %v", body, err)
+		}
+		if verify(body, count+1) == nil || verify(body+" ", count) == nil {
+			t.Errorf("%q: a wrong count or a changed body passed", body)
+		}
+	}
+}
