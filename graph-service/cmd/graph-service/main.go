@@ -1,0 +1,70 @@
+// Command graph-service keeps the asset registry in PostgreSQL, and serves it
+// over gRPC and REST.
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/asset-registry/asset-registry/graph-service/internal/auth"
+	"github.com/asset-registry/asset-registry/graph-service/internal/store"
+	"github.com/asset-registry/asset-registry/internal/serve"
+)
+
+func main() { serve.Main(run) }
+
+type cli struct {
+	Serve   serveCommand   `cmd:"" help:"Serve the registry over gRPC and REST."`
+	Migrate migrateCommand `cmd:"" help:"Create or upgrade the graph schema."`
+	Actor   actorCommand   `cmd:"" help:"Print the actorRef under which a caller appears in the log."`
+}
+
+type output struct{ stdout, stderr io.Writer }
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
+	command, err := serve.Parse(&cli{}, "graph-service", "Keeps the asset registry and its hash-chained log.", args, stdout, stderr,
+		kong.DefaultEnvars("GRAPH"), kong.BindTo(ctx, (*context.Context)(nil)))
+	if err != nil {
+		return err
+	}
+	return command.Run(output{stdout, stderr})
+}
+
+type database struct {
+	DatabaseURL string `required:"" placeholder:"URL" help:"The graph's PostgreSQL database."`
+}
+
+type migrateCommand struct {
+	database `embed:""`
+}
+
+func (c *migrateCommand) Run(ctx context.Context, out output) error {
+	if err := store.Migrate(ctx, c.DatabaseURL); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintln(out.stdout, "The graph schema is up to date.")
+	return err
+}
+
+type actorCommand struct {
+	database `embed:""`
+	Issuer   string `required:"" help:"The token's iss."`
+	Subject  string `required:"" help:"The token's sub."`
+}
+
+func (c *actorCommand) Run(ctx context.Context, out output) error {
+	st, err := store.Open(ctx, c.DatabaseURL, store.Options{})
+	if err != nil {
+		return err
+	}
+	defer st.Close()
+	secret, err := st.ActorSecret(ctx)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(out.stdout, auth.ActorRef(secret, c.Issuer, c.Subject))
+	return err
+}

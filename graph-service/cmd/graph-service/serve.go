@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/asset-registry/asset-registry/graph-service/internal/api"
+	"github.com/asset-registry/asset-registry/graph-service/internal/auth"
+	"github.com/asset-registry/asset-registry/graph-service/internal/store"
+	"github.com/asset-registry/asset-registry/internal/postgres"
+	"github.com/asset-registry/asset-registry/internal/serve"
+)
+
+type serveCommand struct {
+	database      `embed:""`
+	TrustFile     string        `required:"" placeholder:"FILE" help:"The issuers whose tokens are accepted. Reloaded when it changes."`
+	GRPCAddr      string        `name:"grpc-addr" default:"127.0.0.1:7400" help:"Where to serve gRPC."`
+	HTTPAddr      string        `name:"http-addr" default:"127.0.0.1:7480" help:"Where to serve REST."`
+	TLS           serve.TLS     `embed:""`
+	Migrate       bool          `help:"Create or upgrade the graph schema first."`
+	SeenInterval  time.Duration `default:"24h" help:"How long after lastSeen an unchanged observation appends asset.observed."`
+	QueueSize     int           `default:"1024" help:"How many writes may wait before callers get 503."`
+	ShutdownGrace time.Duration `default:"10s" help:"How long calls may take to finish after SIGTERM."`
+	LogLevel      slog.Level    `default:"info" help:"debug, info, warn or error."`
+}
+
+func (c *serveCommand) Validate() error {
+	switch {
+	case c.SeenInterval < 0:
+		return errors.New("--seen-interval must not be negative")
+	case c.QueueSize < 1 || c.QueueSize > 1<<20:
+		return errors.New("--queue-size must be from 1 to 1048576")
+	case c.ShutdownGrace < 0:
+		return errors.New("--shutdown-grace must not be negative")
+	}
+	return nil
+}
+
+func (c *serveCommand) Run(ctx context.Context, out output) error {
+	log := serve.Logger(out.stderr, c.LogLevel)
+	verifier, err := auth.Open(c.TrustFile, log)
+	if err != nil {
+		return serve.Usagef("--trust-file: %w", err)
+	}
+	listeners, err := c.listen()
+	if err != nil {
+		return err
+	}
+	st, err := store.Open(ctx, c.DatabaseURL, store.Options{SeenInterval: c.SeenInterval, QueueSize: c.QueueSize})
+	if err != nil {
+		return serve.Usagef("--database-url: %w", err)
+	}
+	defer st.Close()
+
+	// A database that is merely down does not stop the start: calls get 503 meanwhile.
+	err = c.prepare(ctx, st)
+	if err != nil && !postgres.Unavailable(err) {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return c.awaitDatabase(ctx, st, log, err) })
+	group.Go(func() error { verifier.Watch(ctx); return nil })
+	group.Go(func() error { return api.New(st, verifier, log).Serve(ctx, listeners) })
+	log.Info("listening", "grpc", listeners.GRPC.Addr().String(), "http", listeners.HTTP.Addr().String())
+	return group.Wait()
+}
+
+func (c *serveCommand) listen() (l api.Listeners, err error) {
+	l.Grace = c.ShutdownGrace
+	if l.TLS, err = c.TLS.Config(); err != nil {
+		return l, err
+	}
+	if l.GRPC, err = serve.Listen("grpc-addr", c.GRPCAddr, c.TLS); err != nil {
+		return l, err
+	}
+	l.HTTP, err = serve.Listen("http-addr", c.HTTPAddr, c.TLS)
+	return l, err
+}
+
+func (c *serveCommand) prepare(ctx context.Context, st *store.Store) error {
+	if c.Migrate {
+		return store.Migrate(ctx, c.DatabaseURL)
+	}
+	err := st.CheckSchema(ctx)
+	if errors.Is(err, postgres.ErrNotMigrated) {
+		return fmt.Errorf("%w; run graph-service migrate, or serve with --migrate", err)
+	}
+	return err
+}
+
+// awaitDatabase repeats prepare, which last failed with err, until the database answers.
+func (c *serveCommand) awaitDatabase(ctx context.Context, st *store.Store, log *slog.Logger, err error) error {
+	for postgres.Unavailable(err) {
+		log.Warn("waiting for the database", "error", err)
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(time.Second):
+			err = c.prepare(ctx, st)
+		}
+	}
+	if errors.Is(err, context.Canceled) {
+		return nil
+	}
+	return err
+}

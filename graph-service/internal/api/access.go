@@ -1,0 +1,90 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+	"google.golang.org/grpc/metadata"
+
+	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/graph-service/internal/auth"
+	"github.com/asset-registry/asset-registry/graph-service/internal/registry"
+	pb "github.com/asset-registry/asset-registry/proto/assetregistry/v1"
+)
+
+const (
+	authorizationHeader = "authorization"
+	tenantHeader        = "x-tenant-id"
+)
+
+var (
+	readScopes  = []string{contracts.ScopeRead, contracts.ScopeQuery}
+	writeScopes = []string{contracts.ScopeWrite, contracts.ScopeCurate} // the source decides which
+)
+
+// scopes lists, for each method, the scopes of which a caller needs one. A method
+// that is missing here admits nobody.
+var scopes = map[string][]string{
+	pb.AssetService_QueryAssets_FullMethodName:   readScopes,
+	pb.AssetService_GetAsset_FullMethodName:      readScopes,
+	pb.AssetService_ListHistory_FullMethodName:   readScopes,
+	pb.AssetService_ExportAssets_FullMethodName:  {contracts.ScopeExport},
+	pb.IndexService_RecordAssets_FullMethodName:  writeScopes,
+	pb.IndexService_IndexDocument_FullMethodName: writeScopes,
+	pb.IndexService_DeleteAsset_FullMethodName:   {contracts.ScopeCurate},
+	pb.FeedService_ReadEvents_FullMethodName:     {contracts.ScopeFeed},
+}
+
+// isPublic is true for health and reflection, which reveal no data.
+func isPublic(method string) bool {
+	return strings.HasPrefix(method, "/grpc.health.") || strings.HasPrefix(method, "/grpc.reflection.")
+}
+
+// A caller is an admitted identity within its tenant. The feed has no tenant.
+type caller struct {
+	*auth.Caller
+	tenant string
+}
+
+type callerKey struct{}
+
+func callerOf(ctx context.Context) caller { return ctx.Value(callerKey{}).(caller) }
+
+func (s *Server) admitGRPC(ctx context.Context, method string) (caller, error) {
+	return s.admit(ctx, method, metadata.ValueFromIncomingContext(ctx, authorizationHeader), metadata.ValueFromIncomingContext(ctx, tenantHeader))
+}
+
+// admit joins repeated headers, which makes them invalid instead of ambiguous.
+func (s *Server) admit(ctx context.Context, method string, authorization, tenant []string) (who caller, err error) {
+	if who.Caller, err = s.verifier.Authenticate(ctx, strings.Join(authorization, ",")); err != nil {
+		return caller{}, err
+	}
+	if err := who.Require(scopes[method]...); err != nil {
+		return caller{}, err
+	}
+	if method != pb.FeedService_ReadEvents_FullMethodName {
+		who.tenant, err = who.Tenant(strings.Join(tenant, ","))
+	}
+	return who, err
+}
+
+// mayWriteAs checks the scope that writing under source needs.
+func (c caller) mayWriteAs(source string) error {
+	if contracts.NormalizeKey(source) == registry.SourceManual {
+		return c.Require(contracts.ScopeCurate)
+	}
+	return c.Require(contracts.ScopeWrite)
+}
+
+// resolve reads the assetId parameter. It adds a malformed one to faults, and
+// fails for another tenant's exactly as for one that does not exist.
+func (c caller) resolve(ref string, faults *contracts.Violations) (string, error) {
+	resolved, err := contracts.ParseRef(c.tenant, norm.NFC.String(ref))
+	if errors.Is(err, contracts.ErrOtherTenant) {
+		return "", contracts.Errorf(contracts.CodeNotFound, "no such asset")
+	}
+	faults.Check("assetId", err)
+	return resolved.AssetID, faults.Err()
+}

@@ -1,0 +1,152 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/graph-service/internal/registry"
+	"github.com/asset-registry/asset-registry/graph-service/internal/store"
+	"github.com/asset-registry/asset-registry/internal/wire"
+	pb "github.com/asset-registry/asset-registry/proto/assetregistry/v1"
+)
+
+const (
+	defaultLimit    = 100
+	maxQueryLimit   = 500
+	maxHistoryLimit = 5000
+)
+
+// filters is what a query and an export have in common.
+type filters interface {
+	GetType() []string
+	GetCriticality() []string
+	GetQuery() string
+	GetIncludeTombstones() bool
+	GetAsOf() *timestamppb.Timestamp
+}
+
+func selection(ctx context.Context, f filters, faults *contracts.Violations) store.Selection {
+	return store.Selection{
+		Tenant: callerOf(ctx).tenant,
+		Filter: registry.NewFilter(f.GetType(), f.GetCriticality(), f.GetQuery(), f.GetIncludeTombstones(), faults),
+		AsOf:   optionalTime("asOf", f.GetAsOf(), faults),
+	}
+}
+
+// QueryAssets lists assets, a page at a time.
+func (s *Server) QueryAssets(ctx context.Context, req *pb.QueryAssetsRequest) (*pb.QueryAssetsResponse, error) {
+	var faults contracts.Violations
+	q := store.Query{
+		Selection:   selection(ctx, req, &faults),
+		ByID:        choice("ordering", req.GetOrdering(), &faults, "type", "assetId") == "assetId",
+		Limit:       bounded("limit", req.GetLimit(), defaultLimit, maxQueryLimit, &faults),
+		WithLineage: req.GetIncludeLineage(),
+	}
+	question := []any{q.Selection, q.ByID}
+	afterType, afterID, _ := strings.Cut(decodeCursor(question, req.GetCursor(), &faults), " ")
+	q.After = store.Place{Type: contracts.AssetType(afterType), AssetID: afterID}
+	if err := faults.Err(); err != nil {
+		return nil, err
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	page, err := s.store.Query(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	resp := &pb.QueryAssetsResponse{SchemaVersion: contracts.SchemaVersion, Assets: assetsToProto(page.Assets), Lineage: wire.EventsToProto(page.Lineage)}
+	if page.More {
+		last := page.Assets[len(page.Assets)-1]
+		resp.NextCursor = encodeCursor(question, string(last.Type)+" "+last.AssetID)
+	}
+	return resp, nil
+}
+
+func assetsToProto(assets []contracts.Asset) []*pb.Asset {
+	out := make([]*pb.Asset, len(assets))
+	for i, a := range assets {
+		out[i] = wire.AssetToProto(a)
+	}
+	return out
+}
+
+// GetAsset returns one asset.
+func (s *Server) GetAsset(ctx context.Context, req *pb.GetAssetRequest) (*pb.GetAssetResponse, error) {
+	var faults contracts.Violations
+	asOf := optionalTime("asOf", req.GetAsOf(), &faults)
+	if asOf != nil && req.GetIncludeClaims() {
+		faults.Addf("includeClaims", "cannot be combined with asOf: claims have no history")
+	}
+	who := callerOf(ctx)
+	assetID, err := who.resolve(req.GetAssetId(), &faults)
+	if err != nil {
+		return nil, err
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	detail, err := s.store.Get(ctx, who.tenant, assetID, asOf, req.GetIncludeLineage())
+	if err != nil {
+		return nil, err
+	}
+	resp := &pb.GetAssetResponse{SchemaVersion: contracts.SchemaVersion, Asset: wire.AssetToProto(detail.Asset), Lineage: wire.EventsToProto(detail.Lineage)}
+	if req.GetIncludeClaims() {
+		for _, c := range detail.Claims {
+			resp.Claims = append(resp.Claims, &pb.Claim{
+				Source: c.Source, Scope: c.Scope, ObservedAt: timestamppb.New(time.UnixMicro(c.ObservedAt)),
+				Attributes: c.Attributes, Ownership: wire.OwnershipToProto(c.Ownership()), DependsOn: c.DependsOn,
+				Criticality: string(cmp.Or(c.Criticality, contracts.CriticalityUnknown)),
+			})
+		}
+	}
+	return resp, nil
+}
+
+// ListHistory lists a tenant's events, a page at a time.
+func (s *Server) ListHistory(ctx context.Context, req *pb.ListHistoryRequest) (*pb.ListHistoryResponse, error) {
+	var faults contracts.Violations
+	who := callerOf(ctx)
+	h := store.History{
+		Tenant:     who.tenant,
+		Since:      optionalTime("since", req.GetSince(), &faults),
+		Until:      optionalTime("until", req.GetUntil(), &faults),
+		Descending: req.GetDescending(),
+		Limit:      bounded("limit", req.GetLimit(), defaultLimit, maxHistoryLimit, &faults),
+	}
+	if req.GetAssetId() != "" {
+		var err error
+		if h.AssetID, err = who.resolve(req.GetAssetId(), &faults); err != nil {
+			return nil, err
+		}
+	}
+	// recordedAt is unique, so a cursor only has to move one end of the range.
+	question := []any{h.Tenant, h.AssetID, h.Since, h.Until, h.Descending}
+	if last, err := time.Parse(time.RFC3339, decodeCursor(question, req.GetCursor(), &faults)); err == nil {
+		if h.Descending {
+			h.Until = new(last.Add(-time.Microsecond))
+		} else {
+			h.Since = new(last.Add(time.Microsecond))
+		}
+	}
+	if err := faults.Err(); err != nil {
+		return nil, err
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	events, more, err := s.store.History(ctx, h)
+	if err != nil {
+		return nil, err
+	}
+	resp := &pb.ListHistoryResponse{Events: wire.EventsToProto(events)}
+	if more {
+		resp.NextCursor = encodeCursor(question, contracts.FormatTime(events[len(events)-1].RecordedAt))
+	}
+	return resp, nil
+}

@@ -1,0 +1,53 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"google.golang.org/grpc/status"
+
+	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/graph-service/internal/store"
+	"github.com/asset-registry/asset-registry/internal/wire"
+)
+
+type panicError struct {
+	value any
+	stack []byte
+}
+
+func (p *panicError) Error() string { return fmt.Sprintf("panic: %v\n%s", p.value, p.stack) }
+
+// toStatus is the one place where an error gets its code. A cause that is not the
+// caller's doing is logged, and kept from the caller.
+func (s *Server) toStatus(ctx context.Context, method string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if refusal, ok := errors.AsType[*contracts.Error](err); ok {
+		return wire.ErrorToStatus(refusal)
+	}
+	if _, isTransport := status.FromError(err); isTransport {
+		return err
+	}
+	switch {
+	case ctx.Err() != nil:
+		return status.FromContextError(ctx.Err()).Err()
+	case store.Unavailable(err):
+		s.log.WarnContext(ctx, "database unavailable", "method", method, "error", err)
+		return wire.ErrorToStatus(contracts.Errorf(contracts.CodeUnavailable, "the database is unavailable; a write may or may not have happened"))
+	}
+	s.log.ErrorContext(ctx, "internal error", "method", method, "error", err)
+	return wire.ErrorToStatus(contracts.Errorf(contracts.CodeInternal, "internal error; the cause is in the service's log"))
+}
+
+func invalid(field, format string, args ...any) error {
+	var faults contracts.Violations
+	faults.Addf(field, format, args...)
+	return faults.Err()
+}
+
+func tooLarge(what string, limit int) error {
+	return contracts.Errorf(contracts.CodeTooLarge, "the %s is larger than %d MiB", what, limit>>20)
+}

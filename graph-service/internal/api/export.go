@@ -1,0 +1,87 @@
+package api
+
+import (
+	"bufio"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"time"
+
+	"google.golang.org/grpc"
+
+	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/graph-service/internal/store"
+	pb "github.com/asset-registry/asset-registry/proto/assetregistry/v1"
+)
+
+const (
+	chunkBytes    = 256 << 10
+	exportTimeout = 15 * time.Minute
+)
+
+// ExportAssets streams an export. It is spooled first, because its hash comes
+// before its body, and so that a slow reader holds no database snapshot.
+func (s *Server) ExportAssets(req *pb.ExportAssetsRequest, stream grpc.ServerStreamingServer[pb.ExportAssetsResponse]) error {
+	var faults contracts.Violations
+	selected := selection(stream.Context(), req, &faults)
+	format := choice("format", req.GetFormat(), &faults, "ndjson", "json")
+	if err := faults.Err(); err != nil {
+		return err
+	}
+
+	var body spool
+	defer body.close()
+	summary, err := s.export(stream.Context(), selected, format == "json", &body)
+	if err != nil {
+		return err
+	}
+	if err := stream.Send(&pb.ExportAssetsResponse{Summary: summary}); err != nil {
+		return err
+	}
+	for left := body.size; left > 0; left -= chunkBytes {
+		chunk, err := body.read(body.size-left, min(left, chunkBytes))
+		if err == nil {
+			err = stream.Send(&pb.ExportAssetsResponse{Chunk: chunk})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Server) export(ctx context.Context, selected store.Selection, asArray bool, body *spool) (*pb.ExportSummary, error) {
+	if err := s.exports.enter(ctx); err != nil {
+		return nil, err
+	}
+	defer s.exports.leave()
+	ctx, cancel := context.WithTimeout(ctx, exportTimeout)
+	defer cancel()
+
+	open, between, after, end := "", "", "\n", ""
+	if asArray {
+		open, between, after, end = "[", ",", "", "]\n"
+	}
+	var count int64
+	hash := sha256.New()
+	out := bufio.NewWriterSize(io.MultiWriter(hash, body), 64<<10) // keeps its first error
+	_, _ = out.WriteString(open)
+	at, err := s.store.Export(ctx, selected, func(payload string) error {
+		if count++; count > 1 {
+			_, _ = out.WriteString(between)
+		}
+		_, _ = out.WriteString(payload)
+		_, err := out.WriteString(after)
+		return err
+	})
+	_, _ = out.WriteString(end)
+	if err := errors.Join(err, out.Flush()); err != nil {
+		return nil, err
+	}
+	return &pb.ExportSummary{
+		ContentSha256: hex.EncodeToString(hash.Sum(nil)), ContentLength: body.size, AssetCount: count,
+		LogSequence: at.Sequence, LogChainHash: at.ChainHash,
+	}, nil
+}

@@ -1,0 +1,118 @@
+package api
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
+)
+
+// Listeners says where and how to serve.
+type Listeners struct {
+	GRPC, HTTP net.Listener
+	TLS        *tls.Config   // nil for plaintext
+	Grace      time.Duration // how long calls may take to finish at shutdown
+}
+
+// Serve serves gRPC and REST until ctx ends, and then drains them.
+func (s *Server) Serve(ctx context.Context, l Listeners) error {
+	var options []grpc.ServerOption
+	if l.TLS != nil {
+		options = append(options, grpc.Creds(credentials.NewTLS(l.TLS)))
+	}
+	// REST reaches a second gRPC server through memory, so it needs no certificate.
+	public, inner, pipe := s.grpcServer(options...), s.grpcServer(), newPipeListener()
+	conn, err := grpc.NewClient("passthrough:///inner", grpc.WithContextDialer(pipe.dial), grpc.WithTransportCredentials(insecure.NewCredentials()))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close() }()
+	handler, err := s.restHandler(context.WithoutCancel(ctx), conn)
+	if err != nil {
+		return err
+	}
+	web := &http.Server{
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),
+	}
+	if l.TLS != nil {
+		l.HTTP = tls.NewListener(l.HTTP, l.TLS)
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return public.Serve(l.GRPC) })
+	group.Go(func() error { return inner.Serve(pipe) })
+	group.Go(func() error { return web.Serve(l.HTTP) })
+	<-ctx.Done()
+	s.drain(web, public, l.Grace)
+	inner.Stop()
+	if err := group.Wait(); !errors.Is(err, http.ErrServerClosed) && !errors.Is(err, grpc.ErrServerStopped) {
+		return err
+	}
+	return nil
+}
+
+// drain lets calls finish for up to grace, then cuts them off: GracefulStop alone
+// would wait for ever on an open stream.
+func (s *Server) drain(web *http.Server, public *grpc.Server, grace time.Duration) {
+	s.health.Shutdown()
+	s.store.ReleaseWaiters()
+	ctx, cancel := context.WithTimeout(context.Background(), grace)
+	defer cancel()
+	context.AfterFunc(ctx, public.Stop)
+
+	var stopping sync.WaitGroup
+	stopping.Go(public.GracefulStop)
+	if web.Shutdown(ctx) != nil {
+		_ = web.Close()
+	}
+	stopping.Wait()
+}
+
+// A pipeListener accepts connections from within the process.
+type pipeListener struct {
+	conns  chan net.Conn
+	closed context.Context
+	close  context.CancelFunc
+}
+
+func newPipeListener() *pipeListener {
+	l := &pipeListener{conns: make(chan net.Conn)}
+	l.closed, l.close = context.WithCancel(context.Background())
+	return l
+}
+
+func (l *pipeListener) dial(context.Context, string) (net.Conn, error) {
+	client, server := net.Pipe()
+	select {
+	case l.conns <- server:
+		return client, nil
+	case <-l.closed.Done():
+		return nil, net.ErrClosed
+	}
+}
+
+func (l *pipeListener) Accept() (net.Conn, error) {
+	select {
+	case conn := <-l.conns:
+		return conn, nil
+	case <-l.closed.Done():
+		return nil, net.ErrClosed
+	}
+}
+
+func (l *pipeListener) Close() error {
+	l.close()
+	return nil
+}
+
+func (l *pipeListener) Addr() net.Addr { return &net.UnixAddr{Name: "pipe", Net: "pipe"} }

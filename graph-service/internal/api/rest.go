@@ -1,0 +1,221 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/internal/wire"
+	pb "github.com/asset-registry/asset-registry/proto/assetregistry/v1"
+)
+
+// A route is one REST route, as in proto/http.yaml. The gateway ignores unknown
+// parameters, has no body limit and repeats values in its errors, so each request
+// passes through here first.
+type route struct {
+	method, path string
+	rpc          string
+	query, body  proto.Message // what each may hold; nil for nothing
+	handler      http.HandlerFunc
+}
+
+// A rest serves the routes by calling the gRPC server.
+type rest struct {
+	*Server
+	conn    *grpc.ClientConn
+	gateway *runtime.ServeMux
+}
+
+func (s *rest) routes() []route {
+	gateway := s.gateway.ServeHTTP
+	return []route{
+		{"GET", "/graph/assets", pb.AssetService_QueryAssets_FullMethodName, &pb.QueryAssetsRequest{}, nil, gateway},
+		{"POST", "/graph/assets/query", pb.AssetService_QueryAssets_FullMethodName, nil, &pb.QueryAssetsRequest{}, gateway},
+		{"GET", "/graph/assets/{assetId}", pb.AssetService_GetAsset_FullMethodName, &pb.GetAssetRequest{}, nil, gateway},
+		{"GET", "/graph/history", pb.AssetService_ListHistory_FullMethodName, &pb.ListHistoryRequest{}, nil, gateway},
+		{"POST", "/graph/assets/export", pb.AssetService_ExportAssets_FullMethodName, &pb.ExportAssetsRequest{}, &pb.ExportAssetsRequest{}, s.serveExport},
+		{"POST", "/graph/assets", pb.IndexService_RecordAssets_FullMethodName, nil, &pb.RecordAssetsRequest{}, gateway},
+		{"DELETE", "/graph/assets/{assetId}", pb.IndexService_DeleteAsset_FullMethodName, nil, nil, gateway},
+		{"POST", "/graph/index", pb.IndexService_IndexDocument_FullMethodName, &pb.IndexOptions{}, nil, s.serveIndex},
+		{"GET", "/graph/asset-registry/events", pb.FeedService_ReadEvents_FullMethodName, &pb.ReadEventsRequest{}, nil, gateway},
+	}
+}
+
+var jsonOutput = protojson.MarshalOptions{EmitUnpopulated: true}
+
+// restHandler returns the REST API, which calls the gRPC server behind conn.
+func (s *Server) restHandler(ctx context.Context, conn *grpc.ClientConn) (http.Handler, error) {
+	api := &rest{Server: s, conn: conn, gateway: runtime.NewServeMux(
+		runtime.WithMarshalerOption(runtime.MIMEWildcard, &runtime.JSONPb{MarshalOptions: jsonOutput}),
+		runtime.WithUnescapingMode(runtime.UnescapingModeAllExceptReserved),
+		runtime.WithDisablePathLengthFallback(),
+		// Of the caller's metadata, only the tenant and Authorization get through.
+		runtime.WithIncomingHeaderMatcher(func(name string) (string, bool) { return tenantHeader, strings.EqualFold(name, tenantHeader) }),
+		runtime.WithOutgoingHeaderMatcher(func(string) (string, bool) { return "", false }),
+		runtime.WithErrorHandler(func(_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, r *http.Request, err error) {
+			writeError(w, r, err)
+		}),
+	)}
+	err := errors.Join(
+		pb.RegisterAssetServiceHandler(ctx, api.gateway, conn),
+		pb.RegisterIndexServiceHandler(ctx, api.gateway, conn),
+		pb.RegisterFeedServiceHandler(ctx, api.gateway, conn),
+	)
+
+	paths := map[string]map[string]route{}
+	for _, rt := range api.routes() {
+		if paths[rt.path] == nil {
+			paths[rt.path] = map[string]route{}
+		}
+		paths[rt.path][rt.method] = rt
+	}
+	mux := http.NewServeMux()
+	for path, methods := range paths {
+		mux.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) { api.dispatch(w, r, methods) })
+	}
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		writeError(w, r, contracts.Errorf(contracts.CodeNotFound, "no such route; in a path, write the / of a key as %%2F"))
+	})
+	return mux, err
+}
+
+// A jsonBody is a request's body, kept so that a failure to decode it can be explained.
+type jsonBody struct {
+	data    []byte
+	message proto.Message
+}
+
+type jsonBodyKey struct{}
+
+func (s *rest) dispatch(w http.ResponseWriter, r *http.Request, methods map[string]route) {
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	rt, ok := methods[r.Method]
+	if !ok {
+		allowed := strings.Join(slices.Sorted(maps.Keys(methods)), ", ")
+		w.Header().Set("Allow", allowed)
+		writeErrorBody(w, http.StatusMethodNotAllowed, contracts.Errorf(contracts.CodeNotFound, "this route takes %s", allowed))
+		return
+	}
+	// The interceptor decides; asking first spares reading a stranger's body.
+	if _, err := s.admit(r.Context(), rt.rpc, r.Header.Values(authorizationHeader), r.Header.Values(tenantHeader)); err != nil {
+		writeError(w, r, err)
+		return
+	}
+	faults := checkQuery(r, rt.query)
+	if rt.rpc != pb.IndexService_IndexDocument_FullMethodName {
+		data, err := readBody(w, r)
+		if err != nil {
+			writeError(w, r, err)
+			return
+		}
+		if rt.body != nil {
+			r = r.WithContext(context.WithValue(r.Context(), jsonBodyKey{}, jsonBody{data, rt.body}))
+			checkSyntax(data, &faults)
+		} else if len(data) > 0 && string(data) != "{}" {
+			faults.Addf("body", "must be empty on this route")
+		}
+		r.Body = io.NopCloser(bytes.NewReader(data))
+	}
+	if err := faults.Err(); err != nil {
+		writeError(w, r, err)
+		return
+	}
+	// Without RawPath the gateway would unescape a key's % twice. And it must not
+	// take a JSON body for a form, as curl's default content type would have it.
+	r.URL.RawPath = r.URL.EscapedPath()
+	r.Header.Del("Content-Type")
+	rt.handler(w, r)
+}
+
+func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	if r.ContentLength > maxRequestBytes {
+		return nil, tooLarge("request", maxRequestBytes)
+	}
+	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return nil, tooLarge("request", maxRequestBytes)
+	} else if err != nil {
+		return nil, invalid("body", "could not be read to its end")
+	}
+	return bytes.TrimRight(bytes.TrimPrefix(data, []byte("\ufeff")), " \t\r\n"), nil
+}
+
+// outgoing returns the context for a gRPC call on behalf of r.
+func outgoing(r *http.Request) context.Context {
+	return metadata.NewOutgoingContext(r.Context(), metadata.MD{
+		authorizationHeader: r.Header.Values(authorizationHeader),
+		tenantHeader:        r.Header.Values(tenantHeader),
+	})
+}
+
+func writeError(w http.ResponseWriter, r *http.Request, err error) {
+	e, ok := errors.AsType[*contracts.Error](err)
+	if !ok {
+		e, ok = wire.ErrorFromStatus(err)
+	}
+	if !ok {
+		e = explain(r, status.Code(err))
+	}
+	writeErrorBody(w, wire.HTTPStatus(e.Code), e)
+}
+
+// explain words an error that the gateway or gRPC made. Their own messages may
+// repeat what the caller sent.
+func explain(r *http.Request, code codes.Code) *contracts.Error {
+	switch code {
+	case codes.InvalidArgument:
+		var faults contracts.Violations
+		if body, ok := r.Context().Value(jsonBodyKey{}).(jsonBody); ok {
+			diagnoseJSON(body.data, body.message.ProtoReflect(), "", &faults)
+		}
+		if len(faults) == 0 {
+			faults.Addf("request", "could not be decoded")
+		}
+		e, _ := errors.AsType[*contracts.Error](faults.Err())
+		return e
+	case codes.NotFound:
+		return contracts.Errorf(contracts.CodeNotFound, "no such route")
+	case codes.ResourceExhausted:
+		return contracts.Errorf(contracts.CodeTooLarge, "the request is too large")
+	case codes.Unavailable, codes.Canceled, codes.DeadlineExceeded:
+		return contracts.Errorf(contracts.CodeUnavailable, "the call was cut short; a write may or may not have happened")
+	}
+	return contracts.Errorf(contracts.CodeInternal, "internal error")
+}
+
+func writeErrorBody(w http.ResponseWriter, httpStatus int, e *contracts.Error) {
+	body := *e
+	if body.Violations == nil {
+		body.Violations = contracts.Violations{}
+	}
+	if body.Metadata == nil {
+		body.Metadata = map[string]string{}
+	}
+	switch e.Code {
+	case contracts.CodeUnauthenticated:
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	case contracts.CodeUnavailable:
+		w.Header().Set("Retry-After", strconv.Itoa(int(wire.RetryAfter.Seconds())))
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(httpStatus)
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(body) // the caller may be gone
+}

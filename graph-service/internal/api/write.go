@@ -1,0 +1,66 @@
+package api
+
+import (
+	"context"
+	"time"
+
+	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/graph-service/internal/registry"
+	"github.com/asset-registry/asset-registry/internal/wire"
+	pb "github.com/asset-registry/asset-registry/proto/assetregistry/v1"
+)
+
+const maxRecordAssets = 10_000
+
+// RecordAssets records what a source claims.
+func (s *Server) RecordAssets(ctx context.Context, req *pb.RecordAssetsRequest) (*pb.WriteResponse, error) {
+	who := callerOf(ctx)
+	if err := who.mayWriteAs(req.GetSource()); err != nil {
+		return nil, err
+	}
+	if n := len(req.GetAssets()); n > maxRecordAssets {
+		return nil, contracts.Errorf(contracts.CodeTooLarge, "the request names %d assets; the limit is %d", n, maxRecordAssets)
+	}
+	var faults contracts.Violations
+	request := registry.Request{
+		Source: req.GetSource(), Scope: req.GetScope(), Mode: req.GetMode(),
+		ObservedAt: optionalTime("observedAt", req.GetObservedAt(), &faults),
+		DryRun:     req.GetDryRun(), AllowMassRemoval: req.GetAllowMassRemoval(),
+		Assets: make([]contracts.Input, len(req.GetAssets())),
+	}
+	for i, in := range req.GetAssets() {
+		request.Assets[i] = wire.InputFromProto(in)
+	}
+	observation := request.Check(who.tenant, time.Now(), &faults)
+	if err := faults.Err(); err != nil {
+		return nil, err
+	}
+	result, err := s.store.Record(ctx, observation, who.ActorRef)
+	return writeResponse(result), err
+}
+
+// DeleteAsset makes an asset a tombstone.
+func (s *Server) DeleteAsset(ctx context.Context, req *pb.DeleteAssetRequest) (*pb.WriteResponse, error) {
+	who := callerOf(ctx)
+	assetID, err := who.resolve(req.GetAssetId(), new(contracts.Violations))
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	result, err := s.store.Delete(ctx, who.tenant, assetID, who.ActorRef)
+	return writeResponse(result), err
+}
+
+func writeResponse(r registry.Result) *pb.WriteResponse {
+	resp := &pb.WriteResponse{
+		Created: r.Counts[registry.Created], Updated: r.Counts[registry.Updated], Observed: r.Counts[registry.Observed],
+		Restored: r.Counts[registry.Restored], Tombstoned: r.Counts[registry.Tombstoned],
+		Unchanged: r.Counts[registry.Unchanged], Stale: r.Counts[registry.Stale],
+		Results: make([]*pb.WriteResult, len(r.Assets)), Warnings: r.Warnings,
+	}
+	for i, a := range r.Assets {
+		resp.Results[i] = &pb.WriteResult{AssetId: a.AssetID, Outcome: string(a.Outcome)}
+	}
+	return resp
+}

@@ -1,0 +1,162 @@
+// Package registry holds the rules by which claims become assets and events.
+// It is pure: the store supplies the state and the clock, and keeps the result.
+package registry
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/asset-registry/asset-registry/contracts"
+)
+
+// SourceManual is the source of a person's corrections, deletions and redactions.
+const SourceManual = "manual"
+
+// MaxClaimsBytes bounds the JSON of all claims on one asset. The merged asset
+// is no larger than its claims, so a withdrawal can never fail on size.
+const MaxClaimsBytes = 256 << 10
+
+// An Origin is one instance of a source.
+type Origin struct {
+	Source string `json:"source"`
+	Scope  string `json:"scope"`
+}
+
+func (o Origin) String() string { return o.Source + "/" + o.Scope }
+
+func (o Origin) manual() bool { return o.Source == SourceManual }
+
+// rank is higher for the origin whose single values win.
+func (o Origin) rank() int {
+	family, _, dotted := strings.Cut(o.Source, ".")
+	switch {
+	case o.manual():
+		return 3
+	case dotted && (family == "catalog" || family == "integrations" || family == "plugin"):
+		return 1
+	case dotted && (family == "scanner" || family == "signals" || family == "sync"):
+		return 0
+	}
+	return 2
+}
+
+// compare puts the stronger origin first. Time plays no part, so that sources
+// cannot make an asset flap.
+func (o Origin) compare(other Origin) int {
+	return cmp.Or(other.rank()-o.rank(), strings.Compare(o.Source, other.Source), strings.Compare(o.Scope, other.Scope))
+}
+
+// A Claim is what one origin says about one asset. Its JSON is a stored format.
+type Claim struct {
+	Origin
+	ObservedAt int64 `json:"observedAt"` // Unix microseconds
+	Content
+}
+
+// Content is what a source can say about an asset. Unset values claim nothing.
+type Content struct {
+	Attributes     map[string]string     `json:"attributes,omitempty"`
+	OwnerActorRef  string                `json:"ownerActorRef,omitempty"`
+	OwnerTeamRef   string                `json:"ownerTeamRef,omitempty"`
+	CredentialRefs []string              `json:"credentialRefs,omitempty"`
+	Criticality    contracts.Criticality `json:"criticality,omitempty"`
+	DependsOn      []string              `json:"dependsOn,omitempty"`
+}
+
+// Ownership returns the content's owners.
+func (c Content) Ownership() contracts.Ownership {
+	return contracts.Ownership{OwnerActorRef: c.OwnerActorRef, OwnerTeamRef: c.OwnerTeamRef, CredentialRefs: c.CredentialRefs}
+}
+
+func (c Content) empty() bool {
+	return len(c.Attributes)+len(c.CredentialRefs)+len(c.DependsOn) == 0 &&
+		c.OwnerActorRef == "" && c.OwnerTeamRef == "" && c.Criticality == ""
+}
+
+// over returns c with its gaps filled from weaker, and their lists united.
+func (c Content) over(weaker Content) Content {
+	attributes := make(map[string]string, len(c.Attributes)+len(weaker.Attributes)+1)
+	maps.Copy(attributes, weaker.Attributes)
+	maps.Copy(attributes, c.Attributes)
+	return Content{
+		Attributes:     attributes,
+		OwnerActorRef:  cmp.Or(c.OwnerActorRef, weaker.OwnerActorRef),
+		OwnerTeamRef:   cmp.Or(c.OwnerTeamRef, weaker.OwnerTeamRef),
+		CredentialRefs: union(c.CredentialRefs, weaker.CredentialRefs),
+		Criticality:    cmp.Or(c.Criticality, weaker.Criticality),
+		DependsOn:      union(c.DependsOn, weaker.DependsOn),
+	}
+}
+
+func union(a, b []string) []string {
+	switch {
+	case len(a) == 0:
+		return b
+	case len(b) == 0:
+		return a
+	}
+	all := slices.Concat(a, b)
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+func dropEmpty(attributes map[string]string) {
+	maps.DeleteFunc(attributes, func(_, value string) bool { return value == "" })
+}
+
+// merge folds claims, strongest first, into content with attributes of its own.
+func merge(claims []Claim) Content {
+	var merged Content
+	for _, claim := range claims {
+		merged = merged.over(claim.Content)
+	}
+	return merged
+}
+
+// outranked describes each value of said that a higher rank overrides.
+func outranked(assetID string, origin Origin, said Content, claims []Claim) []string {
+	higher := 0
+	for higher < len(claims) && claims[higher].rank() > origin.rank() {
+		higher++
+	}
+	if higher == 0 {
+		return nil
+	}
+	var warnings []string
+	check := func(field string, value func(Content) string) {
+		winner := slices.IndexFunc(claims[:higher], func(c Claim) bool { return value(c.Content) != "" })
+		if winner >= 0 && value(said) != "" && value(said) != value(claims[winner].Content) {
+			warnings = append(warnings, fmt.Sprintf("%s: %s is outranked by source %s (scope %s)",
+				assetID, field, claims[winner].Source, claims[winner].Scope))
+		}
+	}
+	check("criticality", func(c Content) string { return string(c.Criticality) })
+	check("ownership.ownerActorRef", func(c Content) string { return c.OwnerActorRef })
+	check("ownership.ownerTeamRef", func(c Content) string { return c.OwnerTeamRef })
+	for _, name := range slices.Sorted(maps.Keys(said.Attributes)) {
+		check("attributes."+name, func(c Content) string { return c.Attributes[name] })
+	}
+	return warnings
+}
+
+// DecodeClaims reads [Entry.ClaimsJSON].
+func DecodeClaims(text string) ([]Claim, error) {
+	var claims []Claim
+	err := json.Unmarshal([]byte(text), &claims)
+	return claims, err
+}
+
+func encodeClaims(claims []Claim) string {
+	if len(claims) == 0 {
+		return "[]"
+	}
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(claims) // strings and integers always encode
+	return strings.TrimSuffix(out.String(), "\n")
+}

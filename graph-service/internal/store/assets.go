@@ -1,0 +1,247 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/graph-service/internal/registry"
+)
+
+// A Selection is a tenant's assets under a filter, now or in the past.
+type Selection struct {
+	Tenant string
+	registry.Filter
+	AsOf *time.Time // nil for now
+}
+
+// orInfinity turns a missing upper bound into one that every row meets.
+func orInfinity(t *time.Time) pgtype.Timestamptz {
+	if t == nil {
+		return pgtype.Timestamptz{InfinityModifier: pgtype.Infinity, Valid: true}
+	}
+	return pgtype.Timestamptz{Time: *t, Valid: true}
+}
+
+// assetByID finds the asset $2 of tenant $1 by trying each type in the primary key.
+const assetByID = `
+	unnest('{container,host,image,integration,plugin,service}'::text[]) AS t (asset_type),
+	LATERAL (SELECT * FROM graph.assets WHERE tenant_id = $1 AND asset_type = t.asset_type AND asset_id = $2 LIMIT 1) AS a`
+
+// payloadAsOf is the payload of asset a at the time $3, or the empty string if it
+// did not exist then or was redacted later.
+const payloadAsOf = `
+	CASE WHEN a.recorded_at <= $3 THEN a.payload_json ELSE coalesce((
+		SELECT e.payload_json FROM graph.asset_registry_events AS e
+		WHERE e.asset_id = a.asset_id AND e.recorded_at <= $3
+		ORDER BY e.recorded_at DESC LIMIT 1
+	), '') END`
+
+// A Detail is one asset with what stands behind it.
+type Detail struct {
+	Asset   contracts.Asset
+	Claims  []registry.Claim // the present ones, whatever the time asked for
+	Lineage []contracts.Event
+}
+
+// Get returns one asset, even a tombstone.
+func (s *Store) Get(ctx context.Context, tenant, assetID string, asOf *time.Time, withLineage bool) (d Detail, err error) {
+	var payload, claims string
+	var batch pgx.Batch
+	batch.Queue(`SELECT `+payloadAsOf+`, a.claims_json FROM `+assetByID, tenant, assetID, orInfinity(asOf)).
+		QueryRow(func(row pgx.Row) error {
+			if err := row.Scan(&payload, &claims); !errors.Is(err, pgx.ErrNoRows) {
+				return err
+			}
+			return nil
+		})
+	if withLineage {
+		batch.Queue(lineageOf, []string{assetID}, orInfinity(asOf)).Query(collectEvents(&d.Lineage, maxAnswerBytes))
+	}
+	if err := s.readBatch(ctx, &batch); err != nil {
+		return Detail{}, fmt.Errorf("get asset: %w", err)
+	}
+	if payload == "" {
+		return Detail{}, errNoSuchAsset()
+	}
+	if d.Asset, err = contracts.ParseAsset(payload); err != nil {
+		return Detail{}, fmt.Errorf("asset %s: %w", assetID, err)
+	}
+	if d.Claims, err = registry.DecodeClaims(claims); err != nil {
+		return Detail{}, fmt.Errorf("claims of %s: %w", assetID, err)
+	}
+	return d, nil
+}
+
+// A Place is where a list of assets goes on: after this one.
+type Place struct {
+	Type    contracts.AssetType
+	AssetID string
+}
+
+// assetsAfter merges the given types by id. The filters can judge only assets that
+// have not changed since $3, and text only roughly, so Go has the last word.
+const assetsAfter = `
+	SELECT a.asset_id, a.recorded_at <= $3, ` + payloadAsOf + `
+	FROM (
+		SELECT a.* FROM unnest($2::text[]) AS t (asset_type), LATERAL (
+			SELECT asset_id, recorded_at, payload_json FROM graph.assets
+			WHERE tenant_id = $1 AND asset_type = t.asset_type AND asset_id > $4 AND created_at <= $3
+			  AND (recorded_at > $3 OR
+			       ($5 OR NOT tombstone) AND criticality = ANY ($6) AND ($7 = '' OR strpos(lower(payload_json), $7) > 0))
+			ORDER BY asset_id LIMIT $8
+		) AS a
+		ORDER BY a.asset_id LIMIT $8
+	) AS a
+	ORDER BY a.asset_id`
+
+// errEnough ends a scan early.
+var errEnough = errors.New("enough")
+
+// A scan walks a selection in order, reading batchSize rows at a time.
+type scan struct {
+	Selection
+	byID      bool // else by type, then id
+	after     Place
+	batchSize int
+}
+
+func (s scan) run(ctx context.Context, tx pgx.Tx, visit func(payload string) error) error {
+	if s.byID {
+		return s.merged(ctx, tx, s.Types, s.after.AssetID, visit)
+	}
+	for i, t := range s.Types {
+		afterID := ""
+		if t < s.after.Type {
+			continue
+		} else if t == s.after.Type {
+			afterID = s.after.AssetID
+		}
+		if err := s.merged(ctx, tx, s.Types[i:i+1], afterID, visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s scan) merged(ctx context.Context, tx pgx.Tx, types []contracts.AssetType, afterID string, visit func(string) error) error {
+	var (
+		current bool
+		payload string
+	)
+	for {
+		rows, _ := tx.Query(ctx, assetsAfter, s.Tenant, texts(types), orInfinity(s.AsOf), afterID,
+			s.IncludeTombstones, texts(s.Criticalities), s.Hint(), s.batchSize)
+		tag, err := pgx.ForEachRow(rows, []any{&afterID, &current, &payload}, func() error {
+			if payload == "" {
+				return nil
+			}
+			if !current || s.Text != "" {
+				if a, err := contracts.ParseAsset(payload); err != nil || !s.Match(a) {
+					return err
+				}
+			}
+			return visit(payload)
+		})
+		if err != nil || tag.RowsAffected() < int64(s.batchSize) {
+			return err
+		}
+		s.batchSize = max(s.batchSize, stepAssets) // matches are sparse, so take longer strides
+	}
+}
+
+func texts[T ~string](values []T) []string {
+	return column(values, func(v T) string { return string(v) })
+}
+
+// A Query asks for one page of a selection.
+type Query struct {
+	Selection
+	ByID        bool // else by type, then id
+	After       Place
+	Limit       int
+	WithLineage bool
+}
+
+// An AssetPage is the answer to a [Query].
+type AssetPage struct {
+	Assets  []contracts.Asset
+	Lineage []contracts.Event
+	More    bool
+}
+
+// Query returns a page of assets, which ends early if it would be too large to send.
+func (s *Store) Query(ctx context.Context, q Query) (page AssetPage, err error) {
+	budget := maxAnswerBytes
+	var sizes []int
+	collect := func(payload string) error {
+		size := len(payload) + len(payload)/8 // room for the framing of many small fields
+		if len(page.Assets) == q.Limit || size > budget {
+			page.More = true
+			return errEnough
+		}
+		a, err := contracts.ParseAsset(payload)
+		page.Assets, sizes, budget = append(page.Assets, a), append(sizes, size), budget-size
+		return err
+	}
+	err = s.snapshot(ctx, func(tx pgx.Tx) error {
+		err := scan{q.Selection, q.ByID, q.After, q.Limit + 1}.run(ctx, tx, collect)
+		if err != nil && !errors.Is(err, errEnough) {
+			return err
+		}
+		if q.WithLineage {
+			return page.addLineage(ctx, tx, q.AsOf, sizes)
+		}
+		return nil
+	})
+	if err != nil {
+		return AssetPage{}, fmt.Errorf("query assets: %w", err)
+	}
+	return page, nil
+}
+
+// addLineage adds the assets' events, and drops the assets whose events do not fit.
+func (p *AssetPage) addLineage(ctx context.Context, tx pgx.Tx, asOf *time.Time, sizes []int) error {
+	rows, _ := tx.Query(ctx, lineageOf, column(p.Assets, func(a contracts.Asset) string { return a.AssetID }), orInfinity(asOf))
+	// Whatever this budget cuts off belongs to assets that are dropped below.
+	if err := collectEvents(&p.Lineage, 2*maxAnswerBytes)(rows); err != nil {
+		return err
+	}
+	size, end := 0, 0
+	for i, a := range p.Assets {
+		start := end
+		for size += sizes[i]; end < len(p.Lineage) && p.Lineage[end].AssetID == a.AssetID; end++ {
+			size += wireSize(&p.Lineage[end])
+		}
+		if size > maxAnswerBytes {
+			p.Assets, p.Lineage, p.More = p.Assets[:i], p.Lineage[:start], true
+			break
+		}
+	}
+	return nil
+}
+
+const positionAsOf = `
+	SELECT sequence, chain_hash FROM graph.asset_registry_events
+	WHERE recorded_at <= $1 ORDER BY recorded_at DESC, event_id DESC LIMIT 1`
+
+// Export passes the canonical form of each selected asset to visit, by type and
+// then id, and returns the log position that they reflect.
+func (s *Store) Export(ctx context.Context, selection Selection, visit func(payload string) error) (at contracts.Position, err error) {
+	err = s.snapshot(ctx, func(tx pgx.Tx) error {
+		err := tx.QueryRow(ctx, positionAsOf, orInfinity(selection.AsOf)).Scan(&at.Sequence, &at.ChainHash)
+		if err != nil && !errors.Is(err, pgx.ErrNoRows) {
+			return err
+		}
+		return scan{Selection: selection, batchSize: stepAssets}.run(ctx, tx, visit)
+	})
+	if err != nil {
+		return at, fmt.Errorf("export assets: %w", err)
+	}
+	return at, nil
+}

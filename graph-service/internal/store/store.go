@@ -1,0 +1,131 @@
+// Package store keeps the registry in PostgreSQL: one write path that appends to
+// the log under its head lock, and reads that each see one snapshot.
+//
+// A refusal is a [*contracts.Error]. [Unavailable] tells which other errors a
+// retry may cure.
+package store
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/internal/postgres"
+)
+
+const (
+	schema          = "graph"
+	readConnections = 10
+)
+
+//go:embed migrations/*.sql
+var migrationFiles embed.FS
+
+func migrations() fs.FS {
+	files, _ := fs.Sub(migrationFiles, "migrations") // fails only for an invalid path
+	return files
+}
+
+// Migrate brings the database's graph schema up to date.
+func Migrate(ctx context.Context, url string) error {
+	return postgres.Migrate(ctx, url, schema, migrations())
+}
+
+// Options tunes a [Store].
+type Options struct {
+	SeenInterval time.Duration // how long an unchanged asset goes without an event
+	QueueSize    int           // how many writes may wait
+}
+
+// A Store is safe for concurrent use, also by several processes on one database.
+type Store struct {
+	options Options
+	readers *pgxpool.Pool
+	writer  *pgxpool.Pool // apart, so that slow readers cannot starve it
+	queue   *queue
+	head    *headWatch
+
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+}
+
+// Open returns a store that connects when it is first used.
+func Open(ctx context.Context, url string, options Options) (*Store, error) {
+	readers, err := postgres.Open(ctx, url, readConnections)
+	if err != nil {
+		return nil, err
+	}
+	writer, err := postgres.Open(ctx, url, 1)
+	if err != nil {
+		readers.Close()
+		return nil, err
+	}
+	s := &Store{options: options, readers: readers, writer: writer, queue: newQueue(options.QueueSize), head: newHeadWatch()}
+	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
+	s.workers.Go(func() { s.writeLoop(ctx) })
+	s.workers.Go(func() { s.pollHead(ctx) })
+	return s, nil
+}
+
+// Close stops the store. Call it once no request is under way.
+func (s *Store) Close() {
+	s.stop()
+	s.workers.Wait()
+	s.readers.Close()
+	s.writer.Close()
+}
+
+// CheckSchema reports whether the database is reachable and migrated.
+func (s *Store) CheckSchema(ctx context.Context) error {
+	return postgres.CheckSchema(ctx, s.readers, schema, migrations())
+}
+
+// ActorSecret returns the key from which actor references are derived.
+func (s *Store) ActorSecret(ctx context.Context) (secret []byte, err error) {
+	if err := s.readers.QueryRow(ctx, `SELECT secret FROM graph.actor_secret`).Scan(&secret); err != nil {
+		return nil, fmt.Errorf("read the actor secret: %w", err)
+	}
+	return secret, nil
+}
+
+// Unavailable reports whether err means that the database cannot serve just now.
+// That includes a schema that is missing, as it is during a restore.
+func Unavailable(err error) bool {
+	const undefinedTable = "42P01"
+	var pgErr *pgconn.PgError
+	return postgres.Unavailable(err) || errors.Is(err, context.DeadlineExceeded) ||
+		errors.As(err, &pgErr) && pgErr.Code == undefinedTable
+}
+
+func errNoSuchAsset() error { return contracts.Errorf(contracts.CodeNotFound, "no such asset") }
+
+// Every read is meant to walk an index in order. Statistics lag behind a bulk
+// load, and would then have the planner scan and sort a whole table for one page.
+const (
+	beginRead   = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`
+	planByIndex = `SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true), set_config('jit', 'off', true)`
+)
+
+// snapshot runs read in one read-only transaction.
+func (s *Store) snapshot(ctx context.Context, read func(tx pgx.Tx) error) error {
+	return pgx.BeginTxFunc(ctx, s.readers, pgx.TxOptions{BeginQuery: beginRead + ";" + planByIndex}, read)
+}
+
+// readBatch is snapshot for statements known in advance: it takes one round trip.
+func (s *Store) readBatch(ctx context.Context, reads *pgx.Batch) error {
+	var batch pgx.Batch
+	batch.Queue(beginRead)
+	batch.Queue(planByIndex)
+	batch.QueuedQueries = append(batch.QueuedQueries, reads.QueuedQueries...)
+	batch.Queue(`COMMIT`)
+	return s.readers.SendBatch(ctx, &batch).Close()
+}
