@@ -22,7 +22,7 @@ const (
 	KindMachine = "machine"
 )
 
-// AnyTenant, among an issuer's tenants, lets it assert every tenant.
+// AnyTenant among an issuer's tenants lets it assert every tenant.
 const AnyTenant = "*"
 
 // The claims that hold a token's tenants and scopes, unless its issuer names others.

@@ -96,10 +96,10 @@ func (s *subject) pass(why string, out *claims) {
 }
 
 func (s *subject) describeKind() string {
-	switch {
-	case s.kind == "":
+	switch s.kind {
+	case "":
 		return "of no stated type"
-	case s.kind == "application":
+	case "application":
 		return "a path that was scanned"
 	}
 	return "of type " + contracts.FieldName(s.kind)

@@ -116,7 +116,7 @@ func TestBadSubjectIsRefused(t *testing.T) {
 	for subject, cause := range map[string]string{
 		"payments":                 "must be <type>:<key>",
 		"library:log4j":            "not an asset",
-		"service: ":                "is required",
+		"service:":                 "is required",
 		"service:desk@example.com": "e-mail address",
 	} {
 		wantRefusal(t, sample(t), Options{Subject: subject}, "subject", cause)
