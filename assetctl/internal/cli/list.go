@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
+	"iter"
+	"slices"
 	"time"
 
 	"github.com/asset-registry/asset-registry/contracts"
@@ -32,10 +34,30 @@ func (c *listCommand) Run(ctx context.Context, con *console) error {
 		return printArray(con, assets)
 	}
 	header := []string{"ASSET", "CRITICALITY", "OWNER", "STATE", "LAST SEEN", "NAME"}
-	return printTable(con, assets, "No assets found.", header, func(a contracts.Asset) []string {
+	return printTable(con, byName(assets), "No assets found.", header, func(a contracts.Asset) []string {
 		owner := cmp.Or(a.Ownership.OwnerTeamRef, a.Ownership.OwnerActorRef)
 		return []string{nameOf(a), string(a.Criticality), owner, stateOf(a), a.LastSeen.Format(time.DateOnly), labelOf(a)}
 	})
+}
+
+// byName sorts by type and key. The registry orders by id, which tells a person nothing.
+func byName(assets iter.Seq2[contracts.Asset, error]) iter.Seq2[contracts.Asset, error] {
+	return func(yield func(contracts.Asset, error) bool) {
+		var all []contracts.Asset
+		for asset, err := range assets {
+			if err != nil {
+				yield(asset, err)
+				return
+			}
+			all = append(all, asset)
+		}
+		slices.SortFunc(all, func(a, b contracts.Asset) int { return cmp.Or(cmp.Compare(a.Type, b.Type), cmp.Compare(a.Key(), b.Key())) })
+		for _, asset := range all {
+			if !yield(asset, nil) {
+				return
+			}
+		}
+	}
 }
 
 func stateOf(a contracts.Asset) string {

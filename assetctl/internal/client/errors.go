@@ -19,6 +19,9 @@ type Error contracts.Error
 // Error gives the code, the message and a line for each violation.
 func (e *Error) Error() string {
 	lines := []string{string(e.Code) + ": " + term.Clean(e.Message)}
+	if err := e.Violations.Err(); err != nil && err.Error() == e.Message {
+		lines[0] = string(e.Code) // the message only repeats the first violation
+	}
 	for _, v := range e.Violations {
 		lines = append(lines, "  "+term.Clean(v.Field+": "+v.Description))
 	}
