@@ -51,7 +51,9 @@ func byName(assets iter.Seq2[contracts.Asset, error]) iter.Seq2[contracts.Asset,
 			}
 			all = append(all, asset)
 		}
-		slices.SortFunc(all, func(a, b contracts.Asset) int { return cmp.Or(cmp.Compare(a.Type, b.Type), cmp.Compare(a.Key(), b.Key())) })
+		slices.SortFunc(all, func(a, b contracts.Asset) int {
+			return cmp.Or(cmp.Compare(a.Type, b.Type), cmp.Compare(a.Key(), b.Key()))
+		})
 		for _, asset := range all {
 			if !yield(asset, nil) {
 				return
