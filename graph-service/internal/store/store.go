@@ -98,12 +98,12 @@ func (s *Store) ActorSecret(ctx context.Context) (secret []byte, err error) {
 }
 
 // Unavailable reports whether err means that the database cannot serve just now.
-// That includes a schema that is missing, as it is during a restore.
+// That includes a missing database or schema, as during a restore.
 func Unavailable(err error) bool {
 	const undefinedTable = "42P01"
-	var pgErr *pgconn.PgError
-	return postgres.Unavailable(err) || errors.Is(err, context.DeadlineExceeded) ||
-		errors.As(err, &pgErr) && pgErr.Code == undefinedTable
+	_, connecting := errors.AsType[*pgconn.ConnectError](err)
+	pgErr, answered := errors.AsType[*pgconn.PgError](err)
+	return postgres.Unavailable(err) || connecting || answered && pgErr.Code == undefinedTable
 }
 
 func errNoSuchAsset() error { return contracts.Errorf(contracts.CodeNotFound, "no such asset") }

@@ -6,12 +6,12 @@ CREATE TABLE graph.asset_registry_events (
     sequence            bigint           NOT NULL,
     event_id            uuid             NOT NULL,
     recorded_at         timestamptz      NOT NULL,
-    occurred_at         timestamptz      NOT NULL,
     tenant_id           text COLLATE "C" NOT NULL,
     asset_id            text COLLATE "C" NOT NULL,
     asset_type          text COLLATE "C" NOT NULL,
     event_type          text COLLATE "C" NOT NULL,
     source              text COLLATE "C" NOT NULL,
+    occurred_at         timestamptz      NOT NULL,
     actor_ref           text COLLATE "C" NOT NULL,
     payload_json        text COLLATE "C" NOT NULL, -- not jsonb, which would change the hashed bytes
     payload_hash        text COLLATE "C" NOT NULL,
