@@ -20,6 +20,7 @@ import (
 
 type commands struct {
 	Up      upCommand      `cmd:"" help:"Run a local registry, with its database and projector."`
+	Env     envCommand     `cmd:"" help:"Print the local stack's settings, for a shell to eval."`
 	Index   indexCommand   `cmd:"" help:"Record the assets in documents, such as SBOMs."`
 	Add     addCommand     `cmd:"" help:"Record one asset."`
 	Set     setCommand     `cmd:"" help:"Correct an asset, outranking every source."`

@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// formatEnv writes one export NAME='value' line for each variable.
-func formatEnv(env map[string]string) string {
+// FormatEnv writes one export NAME='value' line for each variable.
+func FormatEnv(env map[string]string) string {
 	var out strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		fmt.Fprintf(&out, "export %s=%s\n", name, quote(env[name]))
@@ -20,7 +20,7 @@ func formatEnv(env map[string]string) string {
 
 var exportLine = regexp.MustCompile(`^export (\w+)='((?:[^']|'\\'')*)'\n`)
 
-// parseEnv reads what formatEnv wrote.
+// parseEnv reads what FormatEnv wrote.
 func parseEnv(text string) (map[string]string, error) {
 	env := map[string]string{}
 	for text != "" {

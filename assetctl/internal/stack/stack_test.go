@@ -19,7 +19,7 @@ import (
 func FuzzEnvReadsBack(f *testing.F) {
 	f.Add("/it's a \"$dir\"\nexport B='x'\n\\'")
 	f.Fuzz(func(t *testing.T, value string) {
-		got, err := parseEnv(formatEnv(map[string]string{"A": value, "Z": ""}))
+		got, err := parseEnv(FormatEnv(map[string]string{"A": value, "Z": ""}))
 		if utf8.ValidString(value) && (err != nil || len(got) != 2 || got["A"] != value) {
 			t.Errorf("%q came back as %q, %v", value, got, err)
 		}
