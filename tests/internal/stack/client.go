@@ -1,0 +1,187 @@
+package stack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"testing"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/internal/wire"
+	pb "github.com/asset-registry/asset-registry/proto/assetregistry/v1"
+)
+
+// A Transport is a way to reach the API.
+type Transport string
+
+// The transports.
+const (
+	GRPC Transport = "grpc"
+	REST Transport = "rest"
+)
+
+// A Client makes the same calls over either transport. Copy it to vary a field.
+type Client struct {
+	Via      Transport
+	Token    string
+	TenantID string // sent as X-Tenant-Id
+	Timeout  time.Duration
+	endpoint *Endpoint
+}
+
+// A Result is the outcome of a call. Err is a [*Failure] if the registry refused.
+type Result[T any] struct {
+	Value T
+	Err   error
+}
+
+// Must returns the value, or ends the test.
+func (r Result[T]) Must(t testing.TB) T {
+	t.Helper()
+	check(t, r.Err)
+	return r.Value
+}
+
+// A Failure is the registry's error, with what its transport said about it.
+type Failure struct {
+	Body       contracts.Error
+	GRPCCode   codes.Code  // over gRPC only
+	HTTPStatus int         // over REST only
+	Header     http.Header // over REST only
+	Raw        string      // every byte that the caller got
+}
+
+func (f *Failure) Error() string { return fmt.Sprintf("%+v", f.Body) }
+
+// An Export is a whole export.
+type Export struct {
+	Summary *pb.ExportSummary
+	Body    string
+}
+
+// Record calls RecordAssets.
+func (c Client) Record(req *pb.RecordAssetsRequest) Result[*pb.WriteResponse] {
+	return unary(c, pb.IndexService_RecordAssets_FullMethodName, http.MethodPost, "/graph/assets", req, &pb.WriteResponse{})
+}
+
+// Delete calls DeleteAsset.
+func (c Client) Delete(ref string) Result[*pb.WriteResponse] {
+	return unary(c, pb.IndexService_DeleteAsset_FullMethodName, http.MethodDelete, "/graph/assets/"+url.PathEscape(ref),
+		&pb.DeleteAssetRequest{AssetId: ref}, &pb.WriteResponse{}, "assetId")
+}
+
+// Query calls QueryAssets, by GET over REST.
+func (c Client) Query(req *pb.QueryAssetsRequest) Result[*pb.QueryAssetsResponse] {
+	return unary(c, pb.AssetService_QueryAssets_FullMethodName, http.MethodGet, "/graph/assets", req, &pb.QueryAssetsResponse{})
+}
+
+// PostQuery calls QueryAssets, by POST over REST.
+func (c Client) PostQuery(req *pb.QueryAssetsRequest) Result[*pb.QueryAssetsResponse] {
+	return unary(c, pb.AssetService_QueryAssets_FullMethodName, http.MethodPost, "/graph/assets/query", req, &pb.QueryAssetsResponse{})
+}
+
+// Get calls GetAsset.
+func (c Client) Get(req *pb.GetAssetRequest) Result[*pb.GetAssetResponse] {
+	return unary(c, pb.AssetService_GetAsset_FullMethodName, http.MethodGet, "/graph/assets/"+url.PathEscape(req.GetAssetId()),
+		req, &pb.GetAssetResponse{}, "assetId")
+}
+
+// History calls ListHistory.
+func (c Client) History(req *pb.ListHistoryRequest) Result[*pb.ListHistoryResponse] {
+	return unary(c, pb.AssetService_ListHistory_FullMethodName, http.MethodGet, "/graph/history", req, &pb.ListHistoryResponse{})
+}
+
+// Feed calls ReadEvents.
+func (c Client) Feed(req *pb.ReadEventsRequest) Result[*pb.ReadEventsResponse] {
+	return unary(c, pb.FeedService_ReadEvents_FullMethodName, http.MethodGet, "/graph/asset-registry/events", req, &pb.ReadEventsResponse{})
+}
+
+// Export calls ExportAssets and reads the stream to its end.
+func (c Client) Export(req *pb.ExportAssetsRequest) Result[Export] {
+	if c.Via == REST {
+		return c.restExport(req)
+	}
+	ctx, cancel := c.context()
+	defer cancel()
+	var summary *pb.ExportSummary
+	var body []byte
+	stream, err := pb.NewAssetServiceClient(c.endpoint.Conn).ExportAssets(ctx, req)
+	for err == nil {
+		var piece *pb.ExportAssetsResponse
+		if piece, err = stream.Recv(); summary == nil {
+			summary = piece.GetSummary()
+		}
+		body = append(body, piece.GetChunk()...)
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return Result[Export]{Export{summary, string(body)}, grpcFailure(err)}
+}
+
+// Index calls IndexDocument.
+func (c Client) Index(options *pb.IndexOptions, document []byte) Result[*pb.WriteResponse] {
+	if c.Via == REST {
+		return c.restIndex(options, document)
+	}
+	ctx, cancel := c.context()
+	defer cancel()
+	stream, err := pb.NewIndexServiceClient(c.endpoint.Conn).IndexDocument(ctx)
+	if err != nil {
+		return Result[*pb.WriteResponse]{Err: grpcFailure(err)}
+	}
+	// A failed Send only says that the stream ended. CloseAndRecv says why.
+	_ = stream.Send(&pb.IndexDocumentRequest{Options: options})
+	for chunk := range slices.Chunk(document, 64<<10) {
+		_ = stream.Send(&pb.IndexDocumentRequest{Chunk: chunk})
+	}
+	answer, err := stream.CloseAndRecv()
+	return Result[*pb.WriteResponse]{answer, grpcFailure(err)}
+}
+
+// unary makes one call. inPath names the fields that path already carries.
+func unary[T proto.Message](c Client, rpc, method, path string, req proto.Message, answer T, inPath ...string) Result[T] {
+	if c.Via == REST {
+		return Result[T]{answer, c.restCall(method, path, req, answer, inPath)}
+	}
+	ctx, cancel := c.context()
+	defer cancel()
+	return Result[T]{answer, grpcFailure(c.endpoint.Conn.Invoke(ctx, rpc, req, answer))}
+}
+
+func (c Client) context() (context.Context, context.CancelFunc) {
+	return context.WithTimeout(metadata.NewOutgoingContext(context.Background(), metadata.New(c.headers())), c.Timeout)
+}
+
+func (c Client) headers() map[string]string {
+	headers := map[string]string{}
+	if c.Token != "" {
+		headers["Authorization"] = "Bearer " + c.Token
+	}
+	if c.TenantID != "" {
+		headers["X-Tenant-Id"] = c.TenantID
+	}
+	return headers
+}
+
+func grpcFailure(err error) error {
+	if err == nil {
+		return nil
+	}
+	body, ok := wire.ErrorFromStatus(err)
+	if !ok {
+		return err
+	}
+	raw, _ := proto.Marshal(status.Convert(err).Proto())
+	return &Failure{Body: *body, GRPCCode: status.Code(err), Raw: string(raw)}
+}

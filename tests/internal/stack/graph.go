@@ -1,0 +1,65 @@
+package stack
+
+import (
+	"encoding/json"
+	"net/http"
+	"strings"
+	"testing"
+
+	"google.golang.org/grpc"
+
+	"github.com/asset-registry/asset-registry/internal/serve"
+)
+
+const anyLoopbackPort = "127.0.0.1:0"
+
+// A Graph is one graph-service process.
+type Graph struct {
+	*Process
+	*Endpoint
+}
+
+// StartGraph migrates the database and serves it on free ports. The args are
+// further flags; --grpc-addr and --http-addr bring a service back where it was.
+func StartGraph(t testing.TB, id *Identity, databaseURL string, args ...string) *Graph {
+	t.Helper()
+	p := Start(t, GraphService, Env{
+		"GRAPH_DATABASE_URL": databaseURL, "GRAPH_TRUST_FILE": id.TrustFile,
+		"GRAPH_GRPC_ADDR": anyLoopbackPort, "GRAPH_HTTP_ADDR": anyLoopbackPort,
+	}, append([]string{"serve", "--migrate"}, args...)...)
+	var ready struct{ Msg, GRPC, HTTP string }
+	p.Await(t, "its addresses", func() bool {
+		for line := range strings.Lines(p.Stderr()) {
+			if json.Unmarshal([]byte(line), &ready) == nil && ready.Msg == "listening" {
+				return true
+			}
+		}
+		return false
+	})
+	return &Graph{p, Connect(t, ready.GRPC, "http://"+ready.HTTP)}
+}
+
+// An Endpoint is a registry's two addresses, with a connection to each.
+type Endpoint struct {
+	GRPCAddr, URL string
+	Conn          *grpc.ClientConn // with the default limit of 4 MiB per answer
+	http          *http.Client
+}
+
+// Connect returns the endpoint of a registry that is already running.
+func Connect(t testing.TB, grpcAddr, url string) *Endpoint {
+	t.Helper()
+	conn, err := serve.Dial(grpcAddr, serve.ClientTLS{})
+	check(t, err)
+	e := &Endpoint{grpcAddr, url, conn, &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}}
+	t.Cleanup(func() {
+		e.http.CloseIdleConnections()
+		_ = conn.Close()
+	})
+	return e
+}
+
+// Client returns a client that sends token, or no token for "".
+func (e *Endpoint) Client(via Transport, token string) Client {
+	return Client{endpoint: e, Via: via, Token: token, Timeout: patience}
+}

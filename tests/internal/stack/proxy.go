@@ -1,0 +1,106 @@
+package stack
+
+import (
+	"context"
+	"io"
+	"net"
+	"net/url"
+	"sync"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// A Proxy stands between a program and its database, and can cut them apart.
+type Proxy struct {
+	URL string // of the database, through the proxy
+
+	mu   sync.Mutex
+	link context.Context // done while the database is cut off
+	cut  context.CancelFunc
+}
+
+// StartProxy forwards a loopback port to the server of databaseURL.
+func StartProxy(t testing.TB, databaseURL string) *Proxy {
+	t.Helper()
+	config, err := pgconn.ParseConfig(databaseURL)
+	check(t, err)
+	through, err := url.Parse(databaseURL)
+	check(t, err)
+	listener, err := net.Listen("tcp", anyLoopbackPort)
+	check(t, err)
+	query := through.Query()
+	query.Del("host")
+	query.Del("port")
+	through.Host, through.RawQuery = listener.Addr().String(), query.Encode()
+
+	p := &Proxy{URL: through.String()}
+	p.Restore()
+	network, address := pgconn.NetworkAddress(config.Host, config.Port)
+	var running sync.WaitGroup
+	running.Go(func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			running.Go(func() { p.forward(client, network, address) })
+		}
+	})
+	t.Cleanup(func() {
+		_ = listener.Close()
+		p.Cut()
+		running.Wait()
+	})
+	return p
+}
+
+// Cut closes every connection, and each new one at once, until Restore.
+func (p *Proxy) Cut() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.cut()
+}
+
+// Restore lets new connections through.
+func (p *Proxy) Restore() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.link == nil || p.link.Err() != nil {
+		p.link, p.cut = context.WithCancel(context.Background())
+	}
+}
+
+func (p *Proxy) forward(client net.Conn, network, address string) {
+	defer client.Close()
+	p.mu.Lock()
+	link := p.link
+	p.mu.Unlock()
+	server, err := new(net.Dialer).DialContext(link, network, address)
+	if err != nil {
+		return
+	}
+	hangUp := func() { _, _ = client.Close(), server.Close() }
+	defer context.AfterFunc(link, hangUp)()
+	var copying sync.WaitGroup
+	for _, ends := range [][2]net.Conn{{client, server}, {server, client}} {
+		copying.Go(func() {
+			defer hangUp()
+			_, _ = io.Copy(gate{link, ends[0]}, ends[1])
+		})
+	}
+	copying.Wait()
+}
+
+// A gate lets no byte pass once Cut has returned, though closing takes a moment longer.
+type gate struct {
+	link context.Context
+	to   io.Writer
+}
+
+func (g gate) Write(data []byte) (int, error) {
+	if err := g.link.Err(); err != nil {
+		return 0, err
+	}
+	return g.to.Write(data)
+}
