@@ -54,7 +54,8 @@ func TestAttributeRules(t *testing.T) {
 		"countries=DE,GB": true, "rto=1h30m": true, "rpo=2d": true, "exposure=internet": true, "support_end=2028-02-29": true,
 		"function_refs=function:f1": true, "ict_service_types=S01,S19": true, "provider_ref=provider:p": true,
 
-		"Name=x": false, "1st=x": false, "db_password=x": false, "password2=x": false, "api_key=x": false, "access_token=x": false,
+		"Name=x": false, "1st=x": false, "db_password=x": false, "password2=x": false, "api_key=x": false, "clientsecret=x": false, "mail=x": false,
+		"access_token=x":  false,
 		"contact_email=x": false, "owner_name=x": false, "phone=x": false, "credential_ref=hunter2": false, "a_ref=a:b,c:d": false,
 		"a_refs=a:b,": false, "countries=UK": false, "countries=de": false, "rto=4": false, "rto=-1h": false, "exposure=public": false,
 		"support_end=2027-02-29": false, "function_refs=team:a": false, "ict_service_types=S20": false, "contract_refs=function:a": false,

@@ -17,7 +17,7 @@ func CheckText(s string) error {
 		return err
 	}
 	if strings.Contains(s, "@") {
-		if urlPassword.MatchString(s) {
+		if urlPassword.MatchString(imageDigest.ReplaceAllString(s, " ")) {
 			return errors.New("holds a URL with a password; remove it, and refer to the secret as cred:<id>")
 		}
 		if holdsEmailAddress(s) {
@@ -57,13 +57,15 @@ func FieldName(name string) string {
 
 var (
 	fieldName   = regexp.MustCompile(`^[\pL\pN _./$\[\]-]+$`)
-	urlPassword = regexp.MustCompile(`[A-Za-z0-9]://[^\s/?#:]*:[^\s/?#@][^\s/?#]*@`)
+	imageDigest = regexp.MustCompile(`@sha(?:256|512):`)
+	// A password may hold a slash, unless it starts like a port. The last form is a MySQL DSN.
+	urlPassword = regexp.MustCompile(`[A-Za-z0-9]://[^\s/?#:@\[]*:(?:[^\s/?#@]+|\d*[^\s\d/?#@][^\s@]*)@|\w:\S+@(?:tcp|unix)\(`)
 
 	// A domain ends in letters, which sets it apart from most versions. The group
 	// holds what follows it.
 	emailAddress = regexp.MustCompile(`[\pL\pN._%+'-]*[\pL\pN_"]@((?:[\pL\pN-]+\.)+\pL{2,})(:[\w~/]|[\pL\pN]?)`)
-	dottedNumber = regexp.MustCompile(`^v?\d+[.-]\d`)
-	packageURL   = regexp.MustCompile(`\bpkg:[A-Za-z][A-Za-z0-9.+-]*/\S+`)
+	dottedNumber = regexp.MustCompile(`^v?\d+\.\d|^v?\d+-\d+\.`)
+	packageURL   = regexp.MustCompile(`\bpkg:[A-Za-z][A-Za-z0-9.+-]*/[^\s,;"<>]+`)
 	urlUser      = regexp.MustCompile(`(?i)(?:ssh|git|sftp)://[\w.-]+@|://git@`)
 	unitInstance = regexp.MustCompile(`\.(?:service|socket|timer|mount|target|slice)$`)
 )
@@ -93,7 +95,7 @@ func isRemotePath(s string) bool {
 }
 
 // shortestSecret is the least length that any of secretShapes matches.
-const shortestSecret = 15
+const shortestSecret = 6
 
 // A secretShape's pattern runs only on text that holds its hint.
 type secretShape struct {
@@ -114,7 +116,7 @@ var secretShapes = []secretShape{
 	shape("a private key", "AGE-SECRET-KEY-1", `AGE-SECRET-KEY-1[A-Z0-9]{20}`),
 	shape("a JWT", "eyJ", `eyJ[\w-]{5,}\.[\w-]{3,}\.`),
 	shape("a bearer token", "earer ", `[Bb]earer +[\w~+/=.-]*\d[\w~+/=.-]{15}`),
-	shape("a URL with a password", "assword=", `(?i)[?&;](?:ssl)?password=[^\s&;]`),
+	shape("a password", "=", `(?i)(?:password|passwd)=[^\s&;]|;\s*pwd=[^\s;]`),
 	shape("an AWS access key", "IA", wordStart+`(?:AKIA|ASIA)[A-Z0-9]{16}(?:$|[^A-Za-z0-9])`),
 	shape("a GitHub token", "gh", wordStart+`gh[pousr]_[A-Za-z0-9]{20}`),
 	shape("a GitHub token", "github_pat_", `github_pat_\w{22}`),
@@ -134,7 +136,7 @@ var secretShapes = []secretShape{
 // stand in an attribute's name.
 var (
 	secretNames = []string{
-		"password", "passwords", "passwd", "pwd", "passphrase", "secret", "secrets", "token", "tokens", "credential", "credentials",
+		"password", "passwords", "passwd", "pwd", "db_pass", "authorization", "passphrase", "secret", "secrets", "token", "tokens", "credential", "credentials",
 		"apikey", "api_key", "access_key", "private_key", "privatekey", "ssh_key", "signing_key", "encryption_key", "license_key",
 	}
 	personNames = []string{
@@ -147,10 +149,11 @@ var (
 
 func checkAttributeName(name string) error {
 	announces := func(words string) bool { return holdsWords(name, words) }
-	if slices.ContainsFunc(secretNames, announces) {
+	endsIn := func(word string) bool { return strings.HasSuffix(name, word) }
+	if slices.ContainsFunc(secretNames, announces) || slices.ContainsFunc([]string{"password", "secret", "token"}, endsIn) {
 		return errors.New("has a name that announces a secret; use a name ending in _ref, with a value such as cred:<id>")
 	}
-	if slices.ContainsFunc(personNames, announces) {
+	if slices.ContainsFunc(personNames, announces) || endsIn("email") || name == "mail" {
 		return errors.New("has a name that announces personal data; use a name ending in _ref, with a value such as actor:<id>")
 	}
 	return nil

@@ -12,7 +12,8 @@ func TestLookAlikesAreAccepted(t *testing.T) {
 		"ssh://git@git.example.com:22/org/repo", "git+https://git@git.example.com/org/repo", "pkg:npm/%40scope/name@1.0.0",
 		"pkg:npm/@scope/name@1.0.0-beta.rc", "pkg:maven/org.example/lib@Hoxton.RELEASE", "pkg:generic/tool@latest.stable?arch=all",
 		"@scope/name@1.2.3", "lib@v2.0.Final", "postgresql@15-main.service", "https://example.com:8443/a@b", "postgres://app@db/ledger",
-		"task-runner-for-the-nightly-settlement-batch", "Bearer tokens are checked by the gateway", "ASIA-PACIFIC", "<>&\u2028",
+		"task-runner-for-the-nightly-settlement-batch", "Bearer tokens are checked by the gateway", "ASIA-PACIFIC",
+		"docker://nginx:1.25@sha256:" + strings.Repeat("ab", 32), "http://[::1]:80/a@b", "oci://registry:5000/app@1.0", "<>&\u2028",
 	} {
 		if err := CheckText(text); err != nil {
 			t.Errorf("%q %v", text, err)
@@ -25,7 +26,10 @@ func TestSecretsAndPeopleAreRefusedWhereverTheyStand(t *testing.T) {
 	for _, text := range []string{
 		"a@example.com", "First.Last+tag@Mail.Example.CO.UK.", "<a@example.com>", "mailto:a@example.com", "josé@münchen.example",
 		"a@163.com", "a@example.com: on call", "a@example.com:8", "lib@1.0.Final a@example.com", "pkg:npm/a@1 a@example.com",
-		"postgres://app:pw@db/ledger", "redis://:pw@cache", "https://u:p%40ss@example.com", "jdbc:postgresql://db/x?password=pw",
+		"postgres://app:pw@db/ledger", "redis://:pw@cache",
+		"postgres://app:hun/ter2@db/x", "postgres://app:1234@db", "Server=db;PASSWORD=pw", "host=db password=pw", "app:pw@tcp(db:3306)/x",
+		"pkg:npm/a@1,a@example.com", "a@1-800example.com",
+		"https://u:p%40ss@example.com", "jdbc:postgresql://db/x?password=pw",
 		"-----BEGIN " + "PRIVATE KEY-----", "-----BEGIN OPENSSH " + "PRIVATE KEY-----", "eyJhbGciOiJub25lIn0.e30.", "Bearer " + filler,
 		"AKIA" + strings.ToUpper(filler[:16]), "ghp_" + filler[:36], "github_pat_" + filler, "glpat-" + filler[:20], "xoxb-" + filler,
 		"sk_live_" + filler, "AIza" + filler[:35], "npm_" + filler[:36], "sk-" + filler, "a\x00b", "a\xffb", "\xed\xa0\x80",

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/asset-registry/asset-registry/contracts"
+	pb "github.com/asset-registry/asset-registry/proto/assetregistry/v1"
 )
 
 // gRPC answers a codec's error itself, as Internal and before any interceptor. So
@@ -20,6 +21,7 @@ import (
 var (
 	markUndecodable = mark(1)
 	markTooLarge    = mark(2)
+	markTooMany     = mark(3)
 )
 
 func mark(n uint64) []byte {
@@ -37,11 +39,33 @@ func (c codec) Unmarshal(data mem.BufferSlice, v any) error {
 		return c.CodecV2.Unmarshal(data, v)
 	case data.Len() > maxRequestBytes:
 		m.ProtoReflect().SetUnknown(markTooLarge)
+	case isRecordRequest(m) && data.Len() > maxRecordAssets && countAssets(data.Materialize()) > maxRecordAssets:
+		m.ProtoReflect().SetUnknown(markTooMany)
 	case c.CodecV2.Unmarshal(data, v) != nil:
 		proto.Reset(m)
 		m.ProtoReflect().SetUnknown(markUndecodable)
 	}
 	return nil
+}
+
+func isRecordRequest(m proto.Message) bool {
+	_, is := m.(*pb.RecordAssetsRequest)
+	return is
+}
+
+var assetsField = (*pb.RecordAssetsRequest)(nil).ProtoReflect().Descriptor().Fields().ByName("assets").Number()
+
+// countAssets counts the assets of an encoded RecordAssetsRequest.
+func countAssets(data []byte) (assets int) {
+	for {
+		number, _, size := protowire.ConsumeField(data)
+		if size < 0 {
+			return assets
+		}
+		if data = data[size:]; number == assetsField {
+			assets++
+		}
+	}
 }
 
 // checkMessage refuses a request that could not be decoded, or has fields this
@@ -51,6 +75,8 @@ func checkMessage(v any) error {
 	switch {
 	case bytes.Equal(m.GetUnknown(), markTooLarge):
 		return tooLarge("request", maxRequestBytes)
+	case bytes.Equal(m.GetUnknown(), markTooMany):
+		return errTooManyAssets()
 	case bytes.Equal(m.GetUnknown(), markUndecodable):
 		return invalid("body", "is not a valid %s, or holds text that is not UTF-8", m.Descriptor().Name())
 	}

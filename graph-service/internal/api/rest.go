@@ -120,6 +120,9 @@ func (s *rest) dispatch(w http.ResponseWriter, r *http.Request, methods map[stri
 	faults := checkQuery(r, rt.query)
 	if rt.rpc != pb.IndexService_IndexDocument_FullMethodName {
 		data, err := readBody(w, r)
+		if err == nil && isRecordRequest(rt.body) {
+			err = checkRecordBody(data)
+		}
 		if err != nil {
 			writeError(w, r, err)
 			return

@@ -93,6 +93,22 @@ func checkSyntax(data []byte, faults *contracts.Violations) {
 	faults.Addf("body", "is not valid JSON, or is cut short, at line %d", line)
 }
 
+// checkRecordBody refuses too many assets, and an empty body: that is a broken
+// pipe, and must not look like a successful write.
+func checkRecordBody(data []byte) error {
+	if len(data) == 0 {
+		return invalid("body", "is empty")
+	}
+	if bytes.Count(data, []byte("{")) <= maxRecordAssets {
+		return nil
+	}
+	var probe struct{ Assets []struct{} } // whose elements take no memory
+	if _ = json.Unmarshal(data, &probe); len(probe.Assets) > maxRecordAssets {
+		return errTooManyAssets()
+	}
+	return nil
+}
+
 // diagnoseJSON lists every place where data is not the JSON of a message like m.
 // protojson stops at the first, and quotes it.
 func diagnoseJSON(data []byte, m protoreflect.Message, path string, faults *contracts.Violations) {

@@ -2,10 +2,13 @@ package api
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
+	"google.golang.org/grpc/mem"
 	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/asset-registry/asset-registry/contracts"
 	pb "github.com/asset-registry/asset-registry/proto/assetregistry/v1"
@@ -42,4 +45,20 @@ func FuzzOnlyABodyThatFailsToDecodeHasFaults(f *testing.F) {
 			t.Fatalf("a sound body has faults: %v", faults)
 		}
 	})
+}
+
+func TestAssetsAreCountedBeforeTheyAreDecoded(t *testing.T) {
+	for n, refused := range map[int]bool{maxRecordAssets: false, maxRecordAssets + 1: true} {
+		req := &pb.RecordAssetsRequest{Source: "x", Assets: slices.Repeat([]*pb.AssetInput{{}}, n)}
+		asJSON, _ := protojson.Marshal(req)
+		asProto, _ := proto.Marshal(req)
+		req = &pb.RecordAssetsRequest{}
+		_ = newCodec().Unmarshal(mem.BufferSlice{mem.SliceBuffer(asProto)}, req)
+		if (checkRecordBody(asJSON) != nil) != refused || (checkMessage(req) != nil) != refused || (len(req.GetAssets()) == 0) != refused {
+			t.Errorf("%d assets: %v, %v", n, checkRecordBody(asJSON), checkMessage(req))
+		}
+	}
+	if checkRecordBody(nil) == nil {
+		t.Error("an empty body passed")
+	}
 }

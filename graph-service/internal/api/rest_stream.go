@@ -25,6 +25,12 @@ func (s *rest) serveExport(w http.ResponseWriter, r *http.Request) {
 		writeError(w, r, status.Error(codes.InvalidArgument, "undecodable body"))
 		return
 	}
+	for name := range r.URL.Query() {
+		if req.ProtoReflect().Has(fieldNamed(req.ProtoReflect(), name)) {
+			writeError(w, r, invalid(name, "is given in both the URL and the body"))
+			return
+		}
+	}
 	_ = populate(req, r.URL.Query()) // checkQuery has tried it
 
 	var piece *pb.ExportAssetsResponse

@@ -10,16 +10,19 @@ import (
 	pb "github.com/asset-registry/asset-registry/proto/assetregistry/v1"
 )
 
+// maxRecordAssets is checked before a request is decoded: 16 MiB of empty assets
+// would take a hundred times that in memory.
 const maxRecordAssets = 10_000
+
+func errTooManyAssets() error {
+	return contracts.Errorf(contracts.CodeTooLarge, "the request names more than %d assets", maxRecordAssets)
+}
 
 // RecordAssets records what a source claims.
 func (s *Server) RecordAssets(ctx context.Context, req *pb.RecordAssetsRequest) (*pb.WriteResponse, error) {
 	who := callerOf(ctx)
 	if err := who.mayWriteAs(req.GetSource()); err != nil {
 		return nil, err
-	}
-	if n := len(req.GetAssets()); n > maxRecordAssets {
-		return nil, contracts.Errorf(contracts.CodeTooLarge, "the request names %d assets; the limit is %d", n, maxRecordAssets)
 	}
 	var faults contracts.Violations
 	request := registry.Request{

@@ -77,44 +77,37 @@ func (c Content) empty() bool {
 		c.OwnerActorRef == "" && c.OwnerTeamRef == "" && c.Criticality == ""
 }
 
-// over returns c with its gaps filled from weaker, and their lists united.
-func (c Content) over(weaker Content) Content {
-	attributes := make(map[string]string, len(c.Attributes)+len(weaker.Attributes)+1)
-	maps.Copy(attributes, weaker.Attributes)
-	maps.Copy(attributes, c.Attributes)
-	return Content{
-		Attributes:     attributes,
-		OwnerActorRef:  cmp.Or(c.OwnerActorRef, weaker.OwnerActorRef),
-		OwnerTeamRef:   cmp.Or(c.OwnerTeamRef, weaker.OwnerTeamRef),
-		CredentialRefs: union(c.CredentialRefs, weaker.CredentialRefs),
-		Criticality:    cmp.Or(c.Criticality, weaker.Criticality),
-		DependsOn:      union(c.DependsOn, weaker.DependsOn),
+// merge folds contents, strongest first: the first value wins, and lists are
+// united. The result shares nothing with them.
+func merge(contents ...Content) Content {
+	merged := Content{Attributes: map[string]string{}}
+	for _, c := range slices.Backward(contents) {
+		maps.Copy(merged.Attributes, c.Attributes)
+		merged.OwnerActorRef = cmp.Or(c.OwnerActorRef, merged.OwnerActorRef)
+		merged.OwnerTeamRef = cmp.Or(c.OwnerTeamRef, merged.OwnerTeamRef)
+		merged.Criticality = cmp.Or(c.Criticality, merged.Criticality)
+		merged.CredentialRefs = append(merged.CredentialRefs, c.CredentialRefs...)
+		merged.DependsOn = append(merged.DependsOn, c.DependsOn...)
 	}
+	merged.CredentialRefs, merged.DependsOn = sortedSet(merged.CredentialRefs), sortedSet(merged.DependsOn)
+	return merged
 }
 
-func union(a, b []string) []string {
-	switch {
-	case len(a) == 0:
-		return b
-	case len(b) == 0:
-		return a
-	}
-	all := slices.Concat(a, b)
-	slices.Sort(all)
-	return slices.Compact(all)
+func sortedSet(list []string) []string {
+	slices.Sort(list)
+	return slices.Compact(list)
 }
 
 func dropEmpty(attributes map[string]string) {
 	maps.DeleteFunc(attributes, func(_, value string) bool { return value == "" })
 }
 
-// merge folds claims, strongest first, into content with attributes of its own.
-func merge(claims []Claim) Content {
-	var merged Content
-	for _, claim := range claims {
-		merged = merged.over(claim.Content)
+func contents(claims []Claim) []Content {
+	all := make([]Content, len(claims))
+	for i, claim := range claims {
+		all[i] = claim.Content
 	}
-	return merged
+	return all
 }
 
 // outranked describes each value of said that a higher rank overrides.

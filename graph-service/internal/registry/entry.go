@@ -135,7 +135,7 @@ func (e Entry) claim(o *Observation, s Statement, at time.Time) (Entry, *Fault) 
 		if held {
 			before = e.Claims[i].Content
 		}
-		claim.Content = s.content.over(before)
+		claim.Content = merge(s.content, before)
 		dropEmpty(claim.Attributes)
 	}
 	if n := len(claim.Attributes); n > contracts.MaxAttributes {
@@ -172,7 +172,7 @@ func (e Entry) settle(source string, at time.Time, key string, ifChanged, ifUnch
 		return e.become(last, contracts.EventTombstoned, source, at)
 	}
 
-	content := merge(e.Claims)
+	content := merge(contents(e.Claims)...)
 	content.Attributes[contracts.AttrAssetKey] = key
 	next := contracts.Asset{
 		SchemaVersion: contracts.SchemaVersion, AssetID: e.AssetID, Type: e.Type, TenantID: e.Tenant,

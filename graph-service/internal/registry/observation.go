@@ -98,6 +98,7 @@ func (r Request) Check(tenant string, now time.Time, faults *contracts.Violation
 func (o *Observation) addStatements(inputs []contracts.Input, faults *contracts.Violations) {
 	o.Statements = make([]Statement, 0, len(inputs))
 	named := make(map[string]int, len(inputs))
+	repeats := map[int][]Content{}
 	for i, raw := range inputs {
 		in, inputFaults := composed(raw).Normalize(o.Tenant)
 		s := Statement{index: i, key: in.Key, content: contentOf(in), absent: o.Mode == Withdraw}
@@ -114,11 +115,14 @@ func (o *Observation) addStatements(inputs []contracts.Input, faults *contracts.
 
 		s.Target = Target{o.Tenant, in.Type, contracts.AssetID(o.Tenant, in.Type, in.Key)}
 		if first, twice := named[s.AssetID]; twice {
-			o.Statements[first].content = o.Statements[first].content.over(s.content)
+			repeats[first] = append(repeats[first], s.content)
 		} else {
 			named[s.AssetID] = len(o.Statements)
 			o.Statements = append(o.Statements, s)
 		}
+	}
+	for first, later := range repeats {
+		o.Statements[first].content = merge(o.Statements[first].content, merge(later...))
 	}
 }
 

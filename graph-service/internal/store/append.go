@@ -27,6 +27,7 @@ type appendTx struct {
 	appended    bool
 
 	rows      map[string]*assetRow  // by asset id: all that was read since the last flush
+	unread    int                   // how many of them, from the end, were too much to read
 	snapshots map[absence]time.Time // the newest snapshot of each origin in the tenants read
 	staged    staged
 }

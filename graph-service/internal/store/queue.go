@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	// stepAssets is how many assets are read, applied and written at a time.
+	// At most stepAssets assets, of about stepBytes, are read, applied and written at a time.
 	stepAssets = 1000
+	stepBytes  = 8 << 20
 	// gatherAssets is the size at which a transaction takes in no more requests.
 	gatherAssets = 2000
 	// maxQueuedBytes bounds the memory of the requests that wait.
@@ -140,6 +141,12 @@ func (s *Store) transact(ctx context.Context, jobs []*job) error {
 		return err
 	}
 	defer tx.end(ctx)
+	if tx.unread > 0 {
+		if len(jobs) > 1 {
+			return errors.New("too much to read in one step")
+		}
+		jobs[0].alone = true
+	}
 
 	for _, j := range jobs {
 		j.result, j.err = j.run(ctx, tx)

@@ -32,20 +32,27 @@ type absence struct {
 	registry.Origin
 }
 
+// readAssets stops after the asset that uses up the byte budget $4, and marks it.
 // LIMIT keeps the lookup one index probe per asset, whatever the statistics say.
 const readAssets = `
-	SELECT a.asset_id, a.payload_json, a.claims_json, a.event_hash, a.occurred_at, a.deleted_at, a.created_at, a.recorded_at
-	FROM unnest($1::text[], $2::text[], $3::text[]) AS t (tenant_id, asset_type, asset_id),
-	LATERAL (
-		SELECT * FROM graph.assets
-		WHERE tenant_id = t.tenant_id AND asset_type = t.asset_type AND asset_id = t.asset_id
-		LIMIT 1
-	) AS a`
+	SELECT asset_id, payload_json, claims_json, event_hash, occurred_at, deleted_at, created_at, recorded_at, place, so_far >= $4
+	FROM (
+		SELECT a.*, t.place, sum(a.bytes) OVER (ORDER BY t.place ROWS UNBOUNDED PRECEDING) AS so_far
+		FROM unnest($1::text[], $2::text[], $3::text[]) WITH ORDINALITY AS t (tenant_id, asset_type, asset_id, place),
+		LATERAL (
+			SELECT *, octet_length(payload_json) + octet_length(claims_json) AS bytes FROM graph.assets
+			WHERE tenant_id = t.tenant_id AND asset_type = t.asset_type AND asset_id = t.asset_id
+			LIMIT 1
+		) AS a
+	) AS found
+	WHERE so_far - bytes < $4`
 
 const readAbsences = `SELECT subject, source, scope, observed_at FROM graph.absences WHERE subject = ANY ($1)`
 
-// queueRead reads targets into tx.rows, and their tenants' snapshots.
+// queueRead reads targets into tx.rows, and their tenants' snapshots. If the
+// assets are large, it leaves the last tx.unread of them out.
 func (tx *appendTx) queueRead(batch *pgx.Batch, targets []registry.Target) {
+	tx.unread = 0
 	var tenants, types, ids, subjects []string
 	for i, t := range targets {
 		if i == 0 || t.Tenant != targets[i-1].Tenant {
@@ -57,7 +64,7 @@ func (tx *appendTx) queueRead(batch *pgx.Batch, targets []registry.Target) {
 		}
 	}
 	if len(ids) > 0 {
-		batch.Queue(readAssets, tenants, types, ids).Query(tx.scanAssets)
+		batch.Queue(readAssets, tenants, types, ids, stepBytes).Query(tx.scanAssets)
 		batch.Queue(readAbsences, append(subjects, ids...)).Query(tx.scanAbsences)
 	}
 }
@@ -66,9 +73,14 @@ func (tx *appendTx) scanAssets(rows pgx.Rows) error {
 	var (
 		r         assetRow
 		deletedAt pgtype.Timestamptz
+		place     int
+		last      bool
 	)
-	columns := []any{&r.AssetID, &r.Payload, &r.ClaimsJSON, &r.EventHash, &r.OccurredAt, &deletedAt, &r.createdAt, &r.recordedAt}
+	columns := []any{&r.AssetID, &r.Payload, &r.ClaimsJSON, &r.EventHash, &r.OccurredAt, &deletedAt, &r.createdAt, &r.recordedAt, &place, &last}
 	_, err := pgx.ForEachRow(rows, columns, func() (err error) {
+		if last {
+			tx.unread = len(tx.rows) - place
+		}
 		row := tx.rows[r.AssetID]
 		r.Target, r.stored, r.OccurredAt, r.DeletedAt = row.Target, true, r.OccurredAt.UTC(), deletedAt.Time.UTC()
 		if r.Asset, err = contracts.ParseAsset(r.Payload); err != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -87,14 +86,14 @@ func (r *recording) apply(statements []registry.Statement) {
 }
 
 func (r *recording) applyInSteps(ctx context.Context, statements []registry.Statement) error {
-	for step := range slices.Chunk(statements, stepAssets) {
-		if len(r.faults) >= contracts.MaxViolations {
-			break
-		}
+	for len(statements) > 0 && len(r.faults) < contracts.MaxViolations {
+		step := statements[:min(len(statements), stepAssets)]
 		if err := r.tx.advance(ctx, targetsOf(step)); err != nil {
 			return err
 		}
-		r.apply(step)
+		read := len(step) - r.tx.unread
+		r.apply(step[:read])
+		statements = statements[read:]
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -155,4 +156,21 @@ func TestSpellingsOfOneKeyAreOneAssetAndTheFirstValueWins(t *testing.T) {
 	if a.Attributes["v"] != "1" || a.Attributes["w"] != "\u00e9" || !slices.Equal(a.DependsOn, []string{"gn:t:host:z", "gn:t:host:\u00e9"}) {
 		t.Errorf("got %v", a)
 	}
+}
+
+func TestSmallWritesToLargeAssetsGoInSteps(t *testing.T) {
+	f := newFixture(t)
+	small := hosts(2 * stepBytes / registry.MaxClaimsBytes)
+	for _, h := range small[1:] {
+		f.write("created:1", request{}, bulky(h.Key, "a", 50))
+	}
+	for i := range small {
+		small[i].Criticality = contracts.CriticalityHigh
+	}
+	errs := f.together(func() {}, f.call(t.Context(), request{}, small...), f.call(t.Context(), request{}, host("neighbour")))
+	must(t, errors.Join(errs...))
+	if last := f.get(small[len(small)-1].Key); len(last.Attributes) != 51 || last.Criticality != contracts.CriticalityHigh {
+		t.Errorf("the last asset has %d attributes and is %s", len(last.Attributes), last.Criticality)
+	}
+	f.wantEvents(2 * len(small))
 }
