@@ -198,21 +198,21 @@ var statuses = map[contracts.Code]struct {
 }
 
 // refused expects the registry's error code, under its transport's status.
-func refused(t *testing.T, what string, err error, code contracts.Code) *stack.Failure {
+func refused(t *testing.T, what string, err error, code contracts.Code) stack.Failure {
 	t.Helper()
 	f, ok := errors.AsType[*stack.Failure](err)
 	if !ok {
 		t.Errorf("%s: got %v, want %s", what, err, code)
-		return &stack.Failure{}
+		return stack.Failure{}
 	}
 	if want := statuses[code]; f.Body.Code != code || f.Body.Message == "" || f.HTTPStatus != want.http && f.GRPCCode != want.grpc {
 		t.Errorf("%s: got %v (HTTP %d, gRPC %v), want %s", what, f, f.HTTPStatus, f.GRPCCode, code)
 	}
-	return f
+	return *f
 }
 
 // invalid expects a validation failure that names exactly these fields.
-func invalid(t *testing.T, err error, fields ...string) *stack.Failure {
+func invalid(t *testing.T, err error, fields ...string) stack.Failure {
 	t.Helper()
 	f := refused(t, fmt.Sprint("bad ", fields), err, contracts.CodeValidationFailed)
 	equal(t, "faulty fields", sorted(each(f.Body.Violations, func(v contracts.Violation) string { return v.Field })), sorted(fields))
