@@ -10,6 +10,15 @@ import (
 // AttrAssetKey is the attribute in which the registry keeps an asset's key.
 const AttrAssetKey = "asset_key"
 
+// The attributes by which two records are known to be the same image.
+const (
+	AttrDigest       = "digest"        // the registry digest
+	AttrImageID      = "image_id"      // the config digest
+	AttrOtherDigests = "other_digests" // comma-separated
+	AttrRepository   = "repository"
+	AttrTag          = "tag"
+)
+
 // The attributes that compliance reports read. The registry checks their form
 // and knows nothing else about them.
 const (

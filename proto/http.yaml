@@ -10,6 +10,10 @@ http:
           body: "*"
     - selector: assetregistry.v1.AssetService.GetAsset
       get: /graph/assets/{asset_id}
+    - selector: assetregistry.v1.AssetService.WalkDependencies
+      get: /graph/assets/{asset_id}/dependencies
+    - selector: assetregistry.v1.AssetService.FindImpact
+      get: /graph/impact
     - selector: assetregistry.v1.AssetService.ListHistory
       get: /graph/history
     - selector: assetregistry.v1.AssetService.ExportAssets

@@ -34,8 +34,23 @@ type Document struct {
 	Format       string
 	Source, Mode string            // the format's defaults
 	Assets       []contracts.Input // each named once, and each passing [contracts.Input.Normalize]
+	SBOMs        []SBOM
 	Warnings     []string
 	Skipped      map[string]int // entries that yield no asset, by kind
+}
+
+// An SBOM is the packages that one tool found in one of the document's assets.
+type SBOM struct {
+	Type     contracts.AssetType
+	Key      string
+	Tool     string // lower-case, without a version
+	Packages []Package
+}
+
+// A Package is a software component.
+type Package struct {
+	PURL string // valid and canonical, without qualifiers or subpath
+	Name string // as the SBOM gives it
 }
 
 type format struct {

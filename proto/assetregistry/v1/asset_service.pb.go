@@ -359,6 +359,421 @@ func (x *GetAssetResponse) GetClaims() []*Claim {
 	return nil
 }
 
+// Where a walk starts, and how far it goes.
+type WalkDependenciesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The asset to start from, in any form that GetAsset takes.
+	AssetId string `protobuf:"bytes,1,opt,name=asset_id,json=assetId,proto3" json:"asset_id,omitempty"`
+	// "down" (the default): what the asset needs. "up": what needs it, passing
+	// between images as FindImpact does.
+	Direction string `protobuf:"bytes,2,opt,name=direction,proto3" json:"direction,omitempty"`
+	// How many depends_on edges to follow, at most 1,000. By default there is no limit.
+	Depth         int32 `protobuf:"varint,3,opt,name=depth,proto3" json:"depth,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WalkDependenciesRequest) Reset() {
+	*x = WalkDependenciesRequest{}
+	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WalkDependenciesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WalkDependenciesRequest) ProtoMessage() {}
+
+func (x *WalkDependenciesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WalkDependenciesRequest.ProtoReflect.Descriptor instead.
+func (*WalkDependenciesRequest) Descriptor() ([]byte, []int) {
+	return file_assetregistry_v1_asset_service_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *WalkDependenciesRequest) GetAssetId() string {
+	if x != nil {
+		return x.AssetId
+	}
+	return ""
+}
+
+func (x *WalkDependenciesRequest) GetDirection() string {
+	if x != nil {
+		return x.Direction
+	}
+	return ""
+}
+
+func (x *WalkDependenciesRequest) GetDepth() int32 {
+	if x != nil {
+		return x.Depth
+	}
+	return 0
+}
+
+// The part of the graph that a walk reached.
+type WalkDependenciesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The start, then the live assets reached, nearest first.
+	Assets []*Asset `protobuf:"bytes,1,rep,name=assets,proto3" json:"assets,omitempty"`
+	// The edges followed. Both ends are among the assets.
+	Edges []*Edge `protobuf:"bytes,2,rep,name=edges,proto3" json:"edges,omitempty"`
+	// References, as their assets hold them, that name no live asset.
+	Unresolved []string `protobuf:"bytes,3,rep,name=unresolved,proto3" json:"unresolved,omitempty"`
+	// True if the walk ended early, because the answer would have passed 4 MiB.
+	Truncated     bool `protobuf:"varint,4,opt,name=truncated,proto3" json:"truncated,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WalkDependenciesResponse) Reset() {
+	*x = WalkDependenciesResponse{}
+	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WalkDependenciesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WalkDependenciesResponse) ProtoMessage() {}
+
+func (x *WalkDependenciesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WalkDependenciesResponse.ProtoReflect.Descriptor instead.
+func (*WalkDependenciesResponse) Descriptor() ([]byte, []int) {
+	return file_assetregistry_v1_asset_service_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *WalkDependenciesResponse) GetAssets() []*Asset {
+	if x != nil {
+		return x.Assets
+	}
+	return nil
+}
+
+func (x *WalkDependenciesResponse) GetEdges() []*Edge {
+	if x != nil {
+		return x.Edges
+	}
+	return nil
+}
+
+func (x *WalkDependenciesResponse) GetUnresolved() []string {
+	if x != nil {
+		return x.Unresolved
+	}
+	return nil
+}
+
+func (x *WalkDependenciesResponse) GetTruncated() bool {
+	if x != nil {
+		return x.Truncated
+	}
+	return false
+}
+
+// Names a software component.
+type FindImpactRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A package URL, with or without version (qualifiers are ignored), or a package
+	// name in any letter case, optionally with "@<version>". A name that ends in "*"
+	// matches every name that starts that way.
+	Component     string `protobuf:"bytes,1,opt,name=component,proto3" json:"component,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FindImpactRequest) Reset() {
+	*x = FindImpactRequest{}
+	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FindImpactRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FindImpactRequest) ProtoMessage() {}
+
+func (x *FindImpactRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FindImpactRequest.ProtoReflect.Descriptor instead.
+func (*FindImpactRequest) Descriptor() ([]byte, []int) {
+	return file_assetregistry_v1_asset_service_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *FindImpactRequest) GetComponent() string {
+	if x != nil {
+		return x.Component
+	}
+	return ""
+}
+
+// Where a component is, and what is above it.
+type FindImpactResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The live assets that contain the component, then those above them, nearest first.
+	Assets []*Asset `protobuf:"bytes,1,rep,name=assets,proto3" json:"assets,omitempty"`
+	// The edges followed. Both ends are among the assets.
+	Edges []*Edge `protobuf:"bytes,2,rep,name=edges,proto3" json:"edges,omitempty"`
+	// References of those assets that name no live asset.
+	Unresolved []string `protobuf:"bytes,3,rep,name=unresolved,proto3" json:"unresolved,omitempty"`
+	// True if any list ended early, because the answer would have passed 4 MiB.
+	Truncated bool `protobuf:"varint,4,opt,name=truncated,proto3" json:"truncated,omitempty"`
+	// Which asset contains which package.
+	Matches []*Match `protobuf:"bytes,5,rep,name=matches,proto3" json:"matches,omitempty"`
+	// The ids of the images that a live container depends on and that have no SBOM
+	// under any of their digests. The component may be in any of them.
+	Uncovered []string `protobuf:"bytes,6,rep,name=uncovered,proto3" json:"uncovered,omitempty"`
+	// Up to 20 other package names that start like the one asked for.
+	Similar       []string `protobuf:"bytes,7,rep,name=similar,proto3" json:"similar,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FindImpactResponse) Reset() {
+	*x = FindImpactResponse{}
+	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FindImpactResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FindImpactResponse) ProtoMessage() {}
+
+func (x *FindImpactResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FindImpactResponse.ProtoReflect.Descriptor instead.
+func (*FindImpactResponse) Descriptor() ([]byte, []int) {
+	return file_assetregistry_v1_asset_service_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *FindImpactResponse) GetAssets() []*Asset {
+	if x != nil {
+		return x.Assets
+	}
+	return nil
+}
+
+func (x *FindImpactResponse) GetEdges() []*Edge {
+	if x != nil {
+		return x.Edges
+	}
+	return nil
+}
+
+func (x *FindImpactResponse) GetUnresolved() []string {
+	if x != nil {
+		return x.Unresolved
+	}
+	return nil
+}
+
+func (x *FindImpactResponse) GetTruncated() bool {
+	if x != nil {
+		return x.Truncated
+	}
+	return false
+}
+
+func (x *FindImpactResponse) GetMatches() []*Match {
+	if x != nil {
+		return x.Matches
+	}
+	return nil
+}
+
+func (x *FindImpactResponse) GetUncovered() []string {
+	if x != nil {
+		return x.Uncovered
+	}
+	return nil
+}
+
+func (x *FindImpactResponse) GetSimilar() []string {
+	if x != nil {
+		return x.Similar
+	}
+	return nil
+}
+
+// A link between two assets.
+type Edge struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The id of the asset that depends on the other, or that was reached through it.
+	From string `protobuf:"bytes,1,opt,name=from,proto3" json:"from,omitempty"`
+	// The id of the other asset.
+	To string `protobuf:"bytes,2,opt,name=to,proto3" json:"to,omitempty"`
+	// "depends_on", or "same_image" for two records of one image.
+	Kind string `protobuf:"bytes,3,opt,name=kind,proto3" json:"kind,omitempty"`
+	// True for images that share only repository:tag. Tags move, so this is a guess.
+	Probable      bool `protobuf:"varint,4,opt,name=probable,proto3" json:"probable,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Edge) Reset() {
+	*x = Edge{}
+	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Edge) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Edge) ProtoMessage() {}
+
+func (x *Edge) ProtoReflect() protoreflect.Message {
+	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Edge.ProtoReflect.Descriptor instead.
+func (*Edge) Descriptor() ([]byte, []int) {
+	return file_assetregistry_v1_asset_service_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Edge) GetFrom() string {
+	if x != nil {
+		return x.From
+	}
+	return ""
+}
+
+func (x *Edge) GetTo() string {
+	if x != nil {
+		return x.To
+	}
+	return ""
+}
+
+func (x *Edge) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *Edge) GetProbable() bool {
+	if x != nil {
+		return x.Probable
+	}
+	return false
+}
+
+// A package that an SBOM lists for an asset.
+type Match struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The asset.
+	AssetId string `protobuf:"bytes,1,opt,name=asset_id,json=assetId,proto3" json:"asset_id,omitempty"`
+	// The package URL, without qualifiers. A package that has none is "pkg:generic/<name>@<version>".
+	Purl          string `protobuf:"bytes,2,opt,name=purl,proto3" json:"purl,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Match) Reset() {
+	*x = Match{}
+	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Match) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Match) ProtoMessage() {}
+
+func (x *Match) ProtoReflect() protoreflect.Message {
+	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Match.ProtoReflect.Descriptor instead.
+func (*Match) Descriptor() ([]byte, []int) {
+	return file_assetregistry_v1_asset_service_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Match) GetAssetId() string {
+	if x != nil {
+		return x.AssetId
+	}
+	return ""
+}
+
+func (x *Match) GetPurl() string {
+	if x != nil {
+		return x.Purl
+	}
+	return ""
+}
+
 // Filters and paging for a list of events.
 type ListHistoryRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -380,7 +795,7 @@ type ListHistoryRequest struct {
 
 func (x *ListHistoryRequest) Reset() {
 	*x = ListHistoryRequest{}
-	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[4]
+	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -392,7 +807,7 @@ func (x *ListHistoryRequest) String() string {
 func (*ListHistoryRequest) ProtoMessage() {}
 
 func (x *ListHistoryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[4]
+	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -405,7 +820,7 @@ func (x *ListHistoryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListHistoryRequest.ProtoReflect.Descriptor instead.
 func (*ListHistoryRequest) Descriptor() ([]byte, []int) {
-	return file_assetregistry_v1_asset_service_proto_rawDescGZIP(), []int{4}
+	return file_assetregistry_v1_asset_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ListHistoryRequest) GetAssetId() string {
@@ -463,7 +878,7 @@ type ListHistoryResponse struct {
 
 func (x *ListHistoryResponse) Reset() {
 	*x = ListHistoryResponse{}
-	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[5]
+	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -475,7 +890,7 @@ func (x *ListHistoryResponse) String() string {
 func (*ListHistoryResponse) ProtoMessage() {}
 
 func (x *ListHistoryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[5]
+	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -488,7 +903,7 @@ func (x *ListHistoryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListHistoryResponse.ProtoReflect.Descriptor instead.
 func (*ListHistoryResponse) Descriptor() ([]byte, []int) {
-	return file_assetregistry_v1_asset_service_proto_rawDescGZIP(), []int{5}
+	return file_assetregistry_v1_asset_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ListHistoryResponse) GetEvents() []*Event {
@@ -526,7 +941,7 @@ type ExportAssetsRequest struct {
 
 func (x *ExportAssetsRequest) Reset() {
 	*x = ExportAssetsRequest{}
-	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[6]
+	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -538,7 +953,7 @@ func (x *ExportAssetsRequest) String() string {
 func (*ExportAssetsRequest) ProtoMessage() {}
 
 func (x *ExportAssetsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[6]
+	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -551,7 +966,7 @@ func (x *ExportAssetsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportAssetsRequest.ProtoReflect.Descriptor instead.
 func (*ExportAssetsRequest) Descriptor() ([]byte, []int) {
-	return file_assetregistry_v1_asset_service_proto_rawDescGZIP(), []int{6}
+	return file_assetregistry_v1_asset_service_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ExportAssetsRequest) GetType() []string {
@@ -609,7 +1024,7 @@ type ExportAssetsResponse struct {
 
 func (x *ExportAssetsResponse) Reset() {
 	*x = ExportAssetsResponse{}
-	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[7]
+	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -621,7 +1036,7 @@ func (x *ExportAssetsResponse) String() string {
 func (*ExportAssetsResponse) ProtoMessage() {}
 
 func (x *ExportAssetsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[7]
+	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -634,7 +1049,7 @@ func (x *ExportAssetsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportAssetsResponse.ProtoReflect.Descriptor instead.
 func (*ExportAssetsResponse) Descriptor() ([]byte, []int) {
-	return file_assetregistry_v1_asset_service_proto_rawDescGZIP(), []int{7}
+	return file_assetregistry_v1_asset_service_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ExportAssetsResponse) GetSummary() *ExportSummary {
@@ -670,7 +1085,7 @@ type ExportSummary struct {
 
 func (x *ExportSummary) Reset() {
 	*x = ExportSummary{}
-	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[8]
+	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -682,7 +1097,7 @@ func (x *ExportSummary) String() string {
 func (*ExportSummary) ProtoMessage() {}
 
 func (x *ExportSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[8]
+	mi := &file_assetregistry_v1_asset_service_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -695,7 +1110,7 @@ func (x *ExportSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportSummary.ProtoReflect.Descriptor instead.
 func (*ExportSummary) Descriptor() ([]byte, []int) {
-	return file_assetregistry_v1_asset_service_proto_rawDescGZIP(), []int{8}
+	return file_assetregistry_v1_asset_service_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ExportSummary) GetContentSha256() string {
@@ -763,7 +1178,38 @@ const file_assetregistry_v1_asset_service_proto_rawDesc = "" +
 	"\x0eschema_version\x18\x01 \x01(\tR\rschemaVersion\x12-\n" +
 	"\x05asset\x18\x02 \x01(\v2\x17.assetregistry.v1.AssetR\x05asset\x121\n" +
 	"\alineage\x18\x03 \x03(\v2\x17.assetregistry.v1.EventR\alineage\x12/\n" +
-	"\x06claims\x18\x04 \x03(\v2\x17.assetregistry.v1.ClaimR\x06claims\"\xe1\x01\n" +
+	"\x06claims\x18\x04 \x03(\v2\x17.assetregistry.v1.ClaimR\x06claims\"h\n" +
+	"\x17WalkDependenciesRequest\x12\x19\n" +
+	"\basset_id\x18\x01 \x01(\tR\aassetId\x12\x1c\n" +
+	"\tdirection\x18\x02 \x01(\tR\tdirection\x12\x14\n" +
+	"\x05depth\x18\x03 \x01(\x05R\x05depth\"\xb7\x01\n" +
+	"\x18WalkDependenciesResponse\x12/\n" +
+	"\x06assets\x18\x01 \x03(\v2\x17.assetregistry.v1.AssetR\x06assets\x12,\n" +
+	"\x05edges\x18\x02 \x03(\v2\x16.assetregistry.v1.EdgeR\x05edges\x12\x1e\n" +
+	"\n" +
+	"unresolved\x18\x03 \x03(\tR\n" +
+	"unresolved\x12\x1c\n" +
+	"\ttruncated\x18\x04 \x01(\bR\ttruncated\"1\n" +
+	"\x11FindImpactRequest\x12\x1c\n" +
+	"\tcomponent\x18\x01 \x01(\tR\tcomponent\"\x9c\x02\n" +
+	"\x12FindImpactResponse\x12/\n" +
+	"\x06assets\x18\x01 \x03(\v2\x17.assetregistry.v1.AssetR\x06assets\x12,\n" +
+	"\x05edges\x18\x02 \x03(\v2\x16.assetregistry.v1.EdgeR\x05edges\x12\x1e\n" +
+	"\n" +
+	"unresolved\x18\x03 \x03(\tR\n" +
+	"unresolved\x12\x1c\n" +
+	"\ttruncated\x18\x04 \x01(\bR\ttruncated\x121\n" +
+	"\amatches\x18\x05 \x03(\v2\x17.assetregistry.v1.MatchR\amatches\x12\x1c\n" +
+	"\tuncovered\x18\x06 \x03(\tR\tuncovered\x12\x18\n" +
+	"\asimilar\x18\a \x03(\tR\asimilar\"Z\n" +
+	"\x04Edge\x12\x12\n" +
+	"\x04from\x18\x01 \x01(\tR\x04from\x12\x0e\n" +
+	"\x02to\x18\x02 \x01(\tR\x02to\x12\x12\n" +
+	"\x04kind\x18\x03 \x01(\tR\x04kind\x12\x1a\n" +
+	"\bprobable\x18\x04 \x01(\bR\bprobable\"6\n" +
+	"\x05Match\x12\x19\n" +
+	"\basset_id\x18\x01 \x01(\tR\aassetId\x12\x12\n" +
+	"\x04purl\x18\x02 \x01(\tR\x04purl\"\xe1\x01\n" +
 	"\x12ListHistoryRequest\x12\x19\n" +
 	"\basset_id\x18\x01 \x01(\tR\aassetId\x120\n" +
 	"\x05since\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
@@ -793,10 +1239,13 @@ const file_assetregistry_v1_asset_service_proto_rawDesc = "" +
 	"assetCount\x12!\n" +
 	"\flog_sequence\x18\x03 \x01(\x03R\vlogSequence\x12$\n" +
 	"\x0elog_chain_hash\x18\x04 \x01(\tR\flogChainHash\x12%\n" +
-	"\x0econtent_length\x18\x05 \x01(\x03R\rcontentLength2\xfa\x02\n" +
+	"\x0econtent_length\x18\x05 \x01(\x03R\rcontentLength2\xbe\x04\n" +
 	"\fAssetService\x12Z\n" +
 	"\vQueryAssets\x12$.assetregistry.v1.QueryAssetsRequest\x1a%.assetregistry.v1.QueryAssetsResponse\x12Q\n" +
-	"\bGetAsset\x12!.assetregistry.v1.GetAssetRequest\x1a\".assetregistry.v1.GetAssetResponse\x12Z\n" +
+	"\bGetAsset\x12!.assetregistry.v1.GetAssetRequest\x1a\".assetregistry.v1.GetAssetResponse\x12i\n" +
+	"\x10WalkDependencies\x12).assetregistry.v1.WalkDependenciesRequest\x1a*.assetregistry.v1.WalkDependenciesResponse\x12W\n" +
+	"\n" +
+	"FindImpact\x12#.assetregistry.v1.FindImpactRequest\x1a$.assetregistry.v1.FindImpactResponse\x12Z\n" +
 	"\vListHistory\x12$.assetregistry.v1.ListHistoryRequest\x1a%.assetregistry.v1.ListHistoryResponse\x12_\n" +
 	"\fExportAssets\x12%.assetregistry.v1.ExportAssetsRequest\x1a&.assetregistry.v1.ExportAssetsResponse0\x01BQZOgithub.com/asset-registry/asset-registry/proto/assetregistry/v1;assetregistryv1b\x06proto3"
 
@@ -812,48 +1261,63 @@ func file_assetregistry_v1_asset_service_proto_rawDescGZIP() []byte {
 	return file_assetregistry_v1_asset_service_proto_rawDescData
 }
 
-var file_assetregistry_v1_asset_service_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_assetregistry_v1_asset_service_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_assetregistry_v1_asset_service_proto_goTypes = []any{
-	(*QueryAssetsRequest)(nil),    // 0: assetregistry.v1.QueryAssetsRequest
-	(*QueryAssetsResponse)(nil),   // 1: assetregistry.v1.QueryAssetsResponse
-	(*GetAssetRequest)(nil),       // 2: assetregistry.v1.GetAssetRequest
-	(*GetAssetResponse)(nil),      // 3: assetregistry.v1.GetAssetResponse
-	(*ListHistoryRequest)(nil),    // 4: assetregistry.v1.ListHistoryRequest
-	(*ListHistoryResponse)(nil),   // 5: assetregistry.v1.ListHistoryResponse
-	(*ExportAssetsRequest)(nil),   // 6: assetregistry.v1.ExportAssetsRequest
-	(*ExportAssetsResponse)(nil),  // 7: assetregistry.v1.ExportAssetsResponse
-	(*ExportSummary)(nil),         // 8: assetregistry.v1.ExportSummary
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
-	(*Asset)(nil),                 // 10: assetregistry.v1.Asset
-	(*Event)(nil),                 // 11: assetregistry.v1.Event
-	(*Claim)(nil),                 // 12: assetregistry.v1.Claim
+	(*QueryAssetsRequest)(nil),       // 0: assetregistry.v1.QueryAssetsRequest
+	(*QueryAssetsResponse)(nil),      // 1: assetregistry.v1.QueryAssetsResponse
+	(*GetAssetRequest)(nil),          // 2: assetregistry.v1.GetAssetRequest
+	(*GetAssetResponse)(nil),         // 3: assetregistry.v1.GetAssetResponse
+	(*WalkDependenciesRequest)(nil),  // 4: assetregistry.v1.WalkDependenciesRequest
+	(*WalkDependenciesResponse)(nil), // 5: assetregistry.v1.WalkDependenciesResponse
+	(*FindImpactRequest)(nil),        // 6: assetregistry.v1.FindImpactRequest
+	(*FindImpactResponse)(nil),       // 7: assetregistry.v1.FindImpactResponse
+	(*Edge)(nil),                     // 8: assetregistry.v1.Edge
+	(*Match)(nil),                    // 9: assetregistry.v1.Match
+	(*ListHistoryRequest)(nil),       // 10: assetregistry.v1.ListHistoryRequest
+	(*ListHistoryResponse)(nil),      // 11: assetregistry.v1.ListHistoryResponse
+	(*ExportAssetsRequest)(nil),      // 12: assetregistry.v1.ExportAssetsRequest
+	(*ExportAssetsResponse)(nil),     // 13: assetregistry.v1.ExportAssetsResponse
+	(*ExportSummary)(nil),            // 14: assetregistry.v1.ExportSummary
+	(*timestamppb.Timestamp)(nil),    // 15: google.protobuf.Timestamp
+	(*Asset)(nil),                    // 16: assetregistry.v1.Asset
+	(*Event)(nil),                    // 17: assetregistry.v1.Event
+	(*Claim)(nil),                    // 18: assetregistry.v1.Claim
 }
 var file_assetregistry_v1_asset_service_proto_depIdxs = []int32{
-	9,  // 0: assetregistry.v1.QueryAssetsRequest.as_of:type_name -> google.protobuf.Timestamp
-	10, // 1: assetregistry.v1.QueryAssetsResponse.assets:type_name -> assetregistry.v1.Asset
-	11, // 2: assetregistry.v1.QueryAssetsResponse.lineage:type_name -> assetregistry.v1.Event
-	9,  // 3: assetregistry.v1.GetAssetRequest.as_of:type_name -> google.protobuf.Timestamp
-	10, // 4: assetregistry.v1.GetAssetResponse.asset:type_name -> assetregistry.v1.Asset
-	11, // 5: assetregistry.v1.GetAssetResponse.lineage:type_name -> assetregistry.v1.Event
-	12, // 6: assetregistry.v1.GetAssetResponse.claims:type_name -> assetregistry.v1.Claim
-	9,  // 7: assetregistry.v1.ListHistoryRequest.since:type_name -> google.protobuf.Timestamp
-	9,  // 8: assetregistry.v1.ListHistoryRequest.until:type_name -> google.protobuf.Timestamp
-	11, // 9: assetregistry.v1.ListHistoryResponse.events:type_name -> assetregistry.v1.Event
-	9,  // 10: assetregistry.v1.ExportAssetsRequest.as_of:type_name -> google.protobuf.Timestamp
-	8,  // 11: assetregistry.v1.ExportAssetsResponse.summary:type_name -> assetregistry.v1.ExportSummary
-	0,  // 12: assetregistry.v1.AssetService.QueryAssets:input_type -> assetregistry.v1.QueryAssetsRequest
-	2,  // 13: assetregistry.v1.AssetService.GetAsset:input_type -> assetregistry.v1.GetAssetRequest
-	4,  // 14: assetregistry.v1.AssetService.ListHistory:input_type -> assetregistry.v1.ListHistoryRequest
-	6,  // 15: assetregistry.v1.AssetService.ExportAssets:input_type -> assetregistry.v1.ExportAssetsRequest
-	1,  // 16: assetregistry.v1.AssetService.QueryAssets:output_type -> assetregistry.v1.QueryAssetsResponse
-	3,  // 17: assetregistry.v1.AssetService.GetAsset:output_type -> assetregistry.v1.GetAssetResponse
-	5,  // 18: assetregistry.v1.AssetService.ListHistory:output_type -> assetregistry.v1.ListHistoryResponse
-	7,  // 19: assetregistry.v1.AssetService.ExportAssets:output_type -> assetregistry.v1.ExportAssetsResponse
-	16, // [16:20] is the sub-list for method output_type
-	12, // [12:16] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	15, // 0: assetregistry.v1.QueryAssetsRequest.as_of:type_name -> google.protobuf.Timestamp
+	16, // 1: assetregistry.v1.QueryAssetsResponse.assets:type_name -> assetregistry.v1.Asset
+	17, // 2: assetregistry.v1.QueryAssetsResponse.lineage:type_name -> assetregistry.v1.Event
+	15, // 3: assetregistry.v1.GetAssetRequest.as_of:type_name -> google.protobuf.Timestamp
+	16, // 4: assetregistry.v1.GetAssetResponse.asset:type_name -> assetregistry.v1.Asset
+	17, // 5: assetregistry.v1.GetAssetResponse.lineage:type_name -> assetregistry.v1.Event
+	18, // 6: assetregistry.v1.GetAssetResponse.claims:type_name -> assetregistry.v1.Claim
+	16, // 7: assetregistry.v1.WalkDependenciesResponse.assets:type_name -> assetregistry.v1.Asset
+	8,  // 8: assetregistry.v1.WalkDependenciesResponse.edges:type_name -> assetregistry.v1.Edge
+	16, // 9: assetregistry.v1.FindImpactResponse.assets:type_name -> assetregistry.v1.Asset
+	8,  // 10: assetregistry.v1.FindImpactResponse.edges:type_name -> assetregistry.v1.Edge
+	9,  // 11: assetregistry.v1.FindImpactResponse.matches:type_name -> assetregistry.v1.Match
+	15, // 12: assetregistry.v1.ListHistoryRequest.since:type_name -> google.protobuf.Timestamp
+	15, // 13: assetregistry.v1.ListHistoryRequest.until:type_name -> google.protobuf.Timestamp
+	17, // 14: assetregistry.v1.ListHistoryResponse.events:type_name -> assetregistry.v1.Event
+	15, // 15: assetregistry.v1.ExportAssetsRequest.as_of:type_name -> google.protobuf.Timestamp
+	14, // 16: assetregistry.v1.ExportAssetsResponse.summary:type_name -> assetregistry.v1.ExportSummary
+	0,  // 17: assetregistry.v1.AssetService.QueryAssets:input_type -> assetregistry.v1.QueryAssetsRequest
+	2,  // 18: assetregistry.v1.AssetService.GetAsset:input_type -> assetregistry.v1.GetAssetRequest
+	4,  // 19: assetregistry.v1.AssetService.WalkDependencies:input_type -> assetregistry.v1.WalkDependenciesRequest
+	6,  // 20: assetregistry.v1.AssetService.FindImpact:input_type -> assetregistry.v1.FindImpactRequest
+	10, // 21: assetregistry.v1.AssetService.ListHistory:input_type -> assetregistry.v1.ListHistoryRequest
+	12, // 22: assetregistry.v1.AssetService.ExportAssets:input_type -> assetregistry.v1.ExportAssetsRequest
+	1,  // 23: assetregistry.v1.AssetService.QueryAssets:output_type -> assetregistry.v1.QueryAssetsResponse
+	3,  // 24: assetregistry.v1.AssetService.GetAsset:output_type -> assetregistry.v1.GetAssetResponse
+	5,  // 25: assetregistry.v1.AssetService.WalkDependencies:output_type -> assetregistry.v1.WalkDependenciesResponse
+	7,  // 26: assetregistry.v1.AssetService.FindImpact:output_type -> assetregistry.v1.FindImpactResponse
+	11, // 27: assetregistry.v1.AssetService.ListHistory:output_type -> assetregistry.v1.ListHistoryResponse
+	13, // 28: assetregistry.v1.AssetService.ExportAssets:output_type -> assetregistry.v1.ExportAssetsResponse
+	23, // [23:29] is the sub-list for method output_type
+	17, // [17:23] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_assetregistry_v1_asset_service_proto_init() }
@@ -868,7 +1332,7 @@ func file_assetregistry_v1_asset_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_assetregistry_v1_asset_service_proto_rawDesc), len(file_assetregistry_v1_asset_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,10 +19,12 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	AssetService_QueryAssets_FullMethodName  = "/assetregistry.v1.AssetService/QueryAssets"
-	AssetService_GetAsset_FullMethodName     = "/assetregistry.v1.AssetService/GetAsset"
-	AssetService_ListHistory_FullMethodName  = "/assetregistry.v1.AssetService/ListHistory"
-	AssetService_ExportAssets_FullMethodName = "/assetregistry.v1.AssetService/ExportAssets"
+	AssetService_QueryAssets_FullMethodName      = "/assetregistry.v1.AssetService/QueryAssets"
+	AssetService_GetAsset_FullMethodName         = "/assetregistry.v1.AssetService/GetAsset"
+	AssetService_WalkDependencies_FullMethodName = "/assetregistry.v1.AssetService/WalkDependencies"
+	AssetService_FindImpact_FullMethodName       = "/assetregistry.v1.AssetService/FindImpact"
+	AssetService_ListHistory_FullMethodName      = "/assetregistry.v1.AssetService/ListHistory"
+	AssetService_ExportAssets_FullMethodName     = "/assetregistry.v1.AssetService/ExportAssets"
 )
 
 // AssetServiceClient is the client API for AssetService service.
@@ -36,6 +38,10 @@ type AssetServiceClient interface {
 	QueryAssets(ctx context.Context, in *QueryAssetsRequest, opts ...grpc.CallOption) (*QueryAssetsResponse, error)
 	// Returns one asset, even a tombstone.
 	GetAsset(ctx context.Context, in *GetAssetRequest, opts ...grpc.CallOption) (*GetAssetResponse, error)
+	// Follows dependencies from one asset, down to what it needs or up to what needs it.
+	WalkDependencies(ctx context.Context, in *WalkDependenciesRequest, opts ...grpc.CallOption) (*WalkDependenciesResponse, error)
+	// Finds the assets that contain a software component, and everything above them.
+	FindImpact(ctx context.Context, in *FindImpactRequest, opts ...grpc.CallOption) (*FindImpactResponse, error)
 	// Lists the tenant's events in append order, a page at a time.
 	ListHistory(ctx context.Context, in *ListHistoryRequest, opts ...grpc.CallOption) (*ListHistoryResponse, error)
 	// Streams assets in canonical form from one snapshot, by type and then id.
@@ -66,6 +72,26 @@ func (c *assetServiceClient) GetAsset(ctx context.Context, in *GetAssetRequest, 
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(GetAssetResponse)
 	err := c.cc.Invoke(ctx, AssetService_GetAsset_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *assetServiceClient) WalkDependencies(ctx context.Context, in *WalkDependenciesRequest, opts ...grpc.CallOption) (*WalkDependenciesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(WalkDependenciesResponse)
+	err := c.cc.Invoke(ctx, AssetService_WalkDependencies_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *assetServiceClient) FindImpact(ctx context.Context, in *FindImpactRequest, opts ...grpc.CallOption) (*FindImpactResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(FindImpactResponse)
+	err := c.cc.Invoke(ctx, AssetService_FindImpact_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -112,6 +138,10 @@ type AssetServiceServer interface {
 	QueryAssets(context.Context, *QueryAssetsRequest) (*QueryAssetsResponse, error)
 	// Returns one asset, even a tombstone.
 	GetAsset(context.Context, *GetAssetRequest) (*GetAssetResponse, error)
+	// Follows dependencies from one asset, down to what it needs or up to what needs it.
+	WalkDependencies(context.Context, *WalkDependenciesRequest) (*WalkDependenciesResponse, error)
+	// Finds the assets that contain a software component, and everything above them.
+	FindImpact(context.Context, *FindImpactRequest) (*FindImpactResponse, error)
 	// Lists the tenant's events in append order, a page at a time.
 	ListHistory(context.Context, *ListHistoryRequest) (*ListHistoryResponse, error)
 	// Streams assets in canonical form from one snapshot, by type and then id.
@@ -133,6 +163,12 @@ func (UnimplementedAssetServiceServer) QueryAssets(context.Context, *QueryAssets
 }
 func (UnimplementedAssetServiceServer) GetAsset(context.Context, *GetAssetRequest) (*GetAssetResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetAsset not implemented")
+}
+func (UnimplementedAssetServiceServer) WalkDependencies(context.Context, *WalkDependenciesRequest) (*WalkDependenciesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method WalkDependencies not implemented")
+}
+func (UnimplementedAssetServiceServer) FindImpact(context.Context, *FindImpactRequest) (*FindImpactResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method FindImpact not implemented")
 }
 func (UnimplementedAssetServiceServer) ListHistory(context.Context, *ListHistoryRequest) (*ListHistoryResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListHistory not implemented")
@@ -197,6 +233,42 @@ func _AssetService_GetAsset_Handler(srv interface{}, ctx context.Context, dec fu
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AssetService_WalkDependencies_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(WalkDependenciesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AssetServiceServer).WalkDependencies(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AssetService_WalkDependencies_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AssetServiceServer).WalkDependencies(ctx, req.(*WalkDependenciesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AssetService_FindImpact_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(FindImpactRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AssetServiceServer).FindImpact(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AssetService_FindImpact_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AssetServiceServer).FindImpact(ctx, req.(*FindImpactRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _AssetService_ListHistory_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListHistoryRequest)
 	if err := dec(in); err != nil {
@@ -240,6 +312,14 @@ var AssetService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetAsset",
 			Handler:    _AssetService_GetAsset_Handler,
+		},
+		{
+			MethodName: "WalkDependencies",
+			Handler:    _AssetService_WalkDependencies_Handler,
+		},
+		{
+			MethodName: "FindImpact",
+			Handler:    _AssetService_FindImpact_Handler,
 		},
 		{
 			MethodName: "ListHistory",
