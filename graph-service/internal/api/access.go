@@ -27,14 +27,16 @@ var (
 // scopes lists, for each method, the scopes of which a caller needs one. A method
 // that is missing here admits nobody.
 var scopes = map[string][]string{
-	pb.AssetService_QueryAssets_FullMethodName:   readScopes,
-	pb.AssetService_GetAsset_FullMethodName:      readScopes,
-	pb.AssetService_ListHistory_FullMethodName:   readScopes,
-	pb.AssetService_ExportAssets_FullMethodName:  {contracts.ScopeExport},
-	pb.IndexService_RecordAssets_FullMethodName:  writeScopes,
-	pb.IndexService_IndexDocument_FullMethodName: writeScopes,
-	pb.IndexService_DeleteAsset_FullMethodName:   {contracts.ScopeCurate},
-	pb.FeedService_ReadEvents_FullMethodName:     {contracts.ScopeFeed},
+	pb.AssetService_QueryAssets_FullMethodName:      readScopes,
+	pb.AssetService_GetAsset_FullMethodName:         readScopes,
+	pb.AssetService_WalkDependencies_FullMethodName: readScopes,
+	pb.AssetService_FindImpact_FullMethodName:       readScopes,
+	pb.AssetService_ListHistory_FullMethodName:      readScopes,
+	pb.AssetService_ExportAssets_FullMethodName:     {contracts.ScopeExport},
+	pb.IndexService_RecordAssets_FullMethodName:     writeScopes,
+	pb.IndexService_IndexDocument_FullMethodName:    writeScopes,
+	pb.IndexService_DeleteAsset_FullMethodName:      {contracts.ScopeCurate},
+	pb.FeedService_ReadEvents_FullMethodName:        {contracts.ScopeFeed},
 }
 
 // isPublic is true for health and reflection, which reveal no data.

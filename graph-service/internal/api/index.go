@@ -71,7 +71,8 @@ func (s *Server) index(ctx context.Context, options *pb.IndexOptions, body *spoo
 	// A faulty document is reported together with any faulty option.
 	var faults contracts.Violations
 	document, err := sources.Read(data, sources.Options{
-		Format: options.GetFormat(), Scope: options.GetScope(), Subject: options.GetSubject(), Environment: options.GetEnvironment(),
+		Mode: contracts.NormalizeKey(options.GetMode()), Format: options.GetFormat(), Scope: options.GetScope(), Subject: options.GetSubject(), Environment: options.GetEnvironment(),
+		Tenant: callerOf(ctx).tenant,
 	})
 	if refusal, ok := errors.AsType[*contracts.Error](err); ok && len(refusal.Violations) > 0 && refusal.Code == contracts.CodeValidationFailed {
 		document, faults = &sources.Document{}, refusal.Violations
@@ -86,6 +87,10 @@ func (s *Server) index(ctx context.Context, options *pb.IndexOptions, body *spoo
 	}.Check(who.tenant, time.Now(), &faults)
 	if err := faults.Err(); err != nil {
 		return nil, err
+	}
+
+	for _, sbom := range document.SBOMs {
+		observation.SBOMs = append(observation.SBOMs, registry.NewSBOM(who.tenant, sbom))
 	}
 
 	result, err := s.store.Record(ctx, observation, who.ActorRef)

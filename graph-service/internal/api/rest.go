@@ -48,6 +48,8 @@ func (s *rest) routes() []route {
 		{"GET", "/graph/assets", pb.AssetService_QueryAssets_FullMethodName, &pb.QueryAssetsRequest{}, nil, gateway},
 		{"POST", "/graph/assets/query", pb.AssetService_QueryAssets_FullMethodName, nil, &pb.QueryAssetsRequest{}, gateway},
 		{"GET", "/graph/assets/{assetId}", pb.AssetService_GetAsset_FullMethodName, &pb.GetAssetRequest{}, nil, gateway},
+		{"GET", "/graph/assets/{assetId}/dependencies", pb.AssetService_WalkDependencies_FullMethodName, &pb.WalkDependenciesRequest{}, nil, gateway},
+		{"GET", "/graph/impact", pb.AssetService_FindImpact_FullMethodName, &pb.FindImpactRequest{}, nil, gateway},
 		{"GET", "/graph/history", pb.AssetService_ListHistory_FullMethodName, &pb.ListHistoryRequest{}, nil, gateway},
 		{"POST", "/graph/assets/export", pb.AssetService_ExportAssets_FullMethodName, &pb.ExportAssetsRequest{}, &pb.ExportAssetsRequest{}, s.serveExport},
 		{"POST", "/graph/assets", pb.IndexService_RecordAssets_FullMethodName, nil, &pb.RecordAssetsRequest{}, gateway},

@@ -40,6 +40,7 @@ type Observation struct {
 	At                       time.Time // zero for the clock
 	DryRun, AllowMassRemoval bool
 	Statements               []Statement // one per asset
+	SBOMs                    []SBOM      // of assets among the statements
 	Bytes                    int         // roughly what the statements hold in memory
 }
 

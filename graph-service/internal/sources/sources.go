@@ -25,8 +25,10 @@ const (
 type Options struct {
 	Format      string // by default, told from the content
 	Scope       string
+	Mode        string // the caller's, if any
 	Subject     string // "<type>:<key>"; supplies or overrides an SBOM's subject
 	Environment string
+	Tenant      string // the caller's, to which an asset list's references must belong
 }
 
 // A Document is what one file claims.
@@ -62,11 +64,13 @@ type format struct {
 // formats lists the readers. The first that detects a document reads it.
 var formats = []format{
 	{"cyclonedx-json", "scanner.sbom", "merge", isCycloneDXJSON, readCycloneDXJSON},
+	{"assets", "external", "merge", isAssetList, readAssetList},
 }
 
 // Read returns the claims in a request's raw body, which may be gzipped. An
 // error is a [*contracts.Error]: CodeTooLarge past a limit, and otherwise
-// CodeValidationFailed with a violation on "document", "format" or "subject".
+// CodeValidationFailed with a violation on "document", "format" or "subject", or
+// for an asset list on "line N: <field>".
 func Read(data []byte, opts Options) (*Document, error) {
 	candidates, err := formatsNamed(opts.Format)
 	if err != nil {

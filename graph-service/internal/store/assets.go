@@ -175,12 +175,16 @@ type AssetPage struct {
 	More    bool
 }
 
+// assetWireSize is at least the size of an asset in a protobuf message, even one
+// with many small fields.
+func assetWireSize(payload string) int { return len(payload) + len(payload)/8 }
+
 // Query returns a page of assets, which ends early if it would be too large to send.
 func (s *Store) Query(ctx context.Context, q Query) (page AssetPage, err error) {
 	budget := maxAnswerBytes
 	var sizes []int
 	collect := func(payload string) error {
-		size := len(payload) + len(payload)/8 // room for the framing of many small fields
+		size := assetWireSize(payload)
 		if len(page.Assets) == q.Limit || size > budget {
 			page.More = true
 			return errEnough

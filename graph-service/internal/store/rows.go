@@ -16,7 +16,8 @@ import (
 type assetRow struct {
 	registry.Entry
 	createdAt, recordedAt time.Time
-	stored                bool // graph.assets has the row
+	stored                bool     // graph.assets has the row
+	storedLinks           []string // what graph.asset_links has for it; set once it is dirty
 	dirty                 bool
 }
 
@@ -130,7 +131,7 @@ func (s *staged) update(row *assetRow, change registry.Change) {
 	}
 	changed := change.Event != nil || next.ClaimsJSON != row.ClaimsJSON || !next.DeletedAt.Equal(row.DeletedAt)
 	if changed && next.Exists() && !row.dirty {
-		row.dirty = true
+		row.dirty, row.storedLinks = true, row.Links()
 		s.assets = append(s.assets, row)
 	}
 	row.Entry = next
@@ -155,6 +156,7 @@ func (s *staged) flush(batch *pgx.Batch) {
 	}
 	queueAssets(batch, insertAssets, added)
 	queueAssets(batch, upsertAssets, changed)
+	queueLinks(batch, s.assets)
 	queueEvents(batch, s.events)
 	queueAbsences(batch, s.absences)
 	*s = staged{}

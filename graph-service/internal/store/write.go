@@ -16,12 +16,12 @@ type Actor func(secret []byte) string
 
 // Record applies an observation: all of it, or nothing.
 func (s *Store) Record(ctx context.Context, o *registry.Observation, actor Actor) (registry.Result, error) {
-	j := &job{ctx: ctx, bytes: o.Bytes, alone: o.Mode == registry.Snapshot || len(o.Statements) > stepAssets}
+	j := &job{ctx: ctx, bytes: o.Bytes, alone: o.Mode == registry.Snapshot || len(o.Statements) > stepAssets || len(o.SBOMs) > 0}
 	if !j.alone {
 		j.targets = targetsOf(o.Statements)
 	}
 	j.run = func(ctx context.Context, tx *appendTx) (registry.Result, error) {
-		r := recording{Store: s, tx: tx, o: o, actorRef: actor(tx.actorSecret), dry: o.DryRun}
+		r := recording{Store: s, tx: tx, o: o, actorRef: actor(tx.actorSecret), dry: o.DryRun, stale: map[string]bool{}}
 		var err error
 		switch {
 		case o.Mode == registry.Snapshot:
@@ -30,6 +30,9 @@ func (s *Store) Record(ctx context.Context, o *registry.Observation, actor Actor
 			err = r.applyInSteps(ctx, o.Statements)
 		default:
 			r.apply(o.Statements)
+		}
+		if err == nil {
+			err = r.linkComponents(ctx)
 		}
 		if err != nil {
 			return registry.Result{}, err
@@ -53,6 +56,7 @@ type recording struct {
 
 	result registry.Result
 	faults []*registry.Fault
+	stale  map[string]bool // by asset id
 }
 
 func (r *recording) circumstances() registry.Circumstances {
@@ -73,6 +77,9 @@ func (r *recording) apply(statements []registry.Statement) {
 		case change.Outcome == registry.Stale && s.Implied():
 			r.result.Warn(s.AssetID + ": not withdrawn, because this source has a newer observation")
 		default:
+			if change.Outcome == registry.Stale {
+				r.stale[s.AssetID] = true
+			}
 			changes = append(changes, change)
 			r.result.Add(change)
 		}

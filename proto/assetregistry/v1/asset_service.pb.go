@@ -431,7 +431,7 @@ type WalkDependenciesResponse struct {
 	Assets []*Asset `protobuf:"bytes,1,rep,name=assets,proto3" json:"assets,omitempty"`
 	// The edges followed. Both ends are among the assets.
 	Edges []*Edge `protobuf:"bytes,2,rep,name=edges,proto3" json:"edges,omitempty"`
-	// References, as their assets hold them, that name no live asset.
+	// References that name no live asset, as their assets hold them. Only a walk down meets any.
 	Unresolved []string `protobuf:"bytes,3,rep,name=unresolved,proto3" json:"unresolved,omitempty"`
 	// True if the walk ended early, because the answer would have passed 4 MiB.
 	Truncated     bool `protobuf:"varint,4,opt,name=truncated,proto3" json:"truncated,omitempty"`
@@ -552,14 +552,15 @@ type FindImpactResponse struct {
 	Assets []*Asset `protobuf:"bytes,1,rep,name=assets,proto3" json:"assets,omitempty"`
 	// The edges followed. Both ends are among the assets.
 	Edges []*Edge `protobuf:"bytes,2,rep,name=edges,proto3" json:"edges,omitempty"`
-	// References of those assets that name no live asset.
+	// Always empty, as for any walk up.
 	Unresolved []string `protobuf:"bytes,3,rep,name=unresolved,proto3" json:"unresolved,omitempty"`
 	// True if any list ended early, because the answer would have passed 4 MiB.
 	Truncated bool `protobuf:"varint,4,opt,name=truncated,proto3" json:"truncated,omitempty"`
 	// Which asset contains which package.
 	Matches []*Match `protobuf:"bytes,5,rep,name=matches,proto3" json:"matches,omitempty"`
 	// The ids of the images that a live container depends on and that have no SBOM
-	// under any of their digests. The component may be in any of them.
+	// under any of their digests. The component may be in any of them. An image that
+	// is no live asset is listed by the container's reference to it.
 	Uncovered []string `protobuf:"bytes,6,rep,name=uncovered,proto3" json:"uncovered,omitempty"`
 	// Up to 20 other package names that start like the one asked for.
 	Similar       []string `protobuf:"bytes,7,rep,name=similar,proto3" json:"similar,omitempty"`

@@ -99,3 +99,32 @@ CREATE TABLE graph.absences (
     scope       text COLLATE "C" NOT NULL,
     CONSTRAINT pk_absences PRIMARY KEY (subject, source, scope)
 );
+
+-- What each live asset points at, to be searched from the other end: the ids it
+-- depends on and, for an image, a stand-in id for each of its digests and tags.
+CREATE TABLE graph.asset_links (
+    target     text COLLATE "C" NOT NULL,
+    asset_id   text COLLATE "C" NOT NULL,
+    asset_type text COLLATE "C" NOT NULL,
+    CONSTRAINT pk_asset_links PRIMARY KEY (target, asset_id)
+);
+
+-- Which tools gave an SBOM for an asset, be it an empty one.
+CREATE TABLE graph.asset_sboms (
+    asset_id    text COLLATE "C" NOT NULL,
+    tool        text COLLATE "C" NOT NULL,
+    fingerprint text             NOT NULL, -- of its components, which a repeat then leaves alone
+    CONSTRAINT pk_asset_sboms PRIMARY KEY (asset_id, tool)
+);
+
+-- The packages in those SBOMs, once for each name they go by. They are neither assets nor events.
+CREATE TABLE graph.asset_components (
+    tenant_id  text COLLATE "C" NOT NULL,
+    asset_type text COLLATE "C" NOT NULL,
+    asset_id   text COLLATE "C" NOT NULL,
+    tool       text COLLATE "C" NOT NULL,
+    name       text COLLATE "C" NOT NULL,
+    purl       text COLLATE "C" NOT NULL
+);
+CREATE INDEX ix_asset_components_asset ON graph.asset_components (asset_id, tool);
+CREATE INDEX ix_asset_components_name ON graph.asset_components (tenant_id, name);

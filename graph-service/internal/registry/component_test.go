@@ -1,0 +1,52 @@
+package registry
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/asset-registry/asset-registry/graph-service/internal/sources"
+)
+
+var testSBOM = NewSBOM("t", sources.SBOM{Type: "image", Key: "i", Packages: []sources.Package{
+	{PURL: "pkg:maven/org.apache.logging.log4j/log4j-core@2.14.1", Name: "Apache Log4j Core"},
+	{PURL: "pkg:npm/%40angular/core@17.0.0", Name: "@angular/core"},
+	{PURL: "pkg:pypi/typing-extensions@4.9.0", Name: "typing_extensions"},
+	{PURL: "pkg:golang/golang.org/x/net@v0.17.0", Name: "golang.org/x/net"},
+}})
+
+func finds(q ComponentQuery) bool {
+	return slices.ContainsFunc(testSBOM.Components, func(c Component) bool {
+		return (slices.Contains(q.Names, c.Name) || q.Prefix && strings.HasPrefix(c.Name, q.Names[0])) && q.Match(c)
+	})
+}
+
+func TestComponentsAreFoundAsPeopleNameThem(t *testing.T) {
+	const log4j = "pkg:maven/org.apache.logging.log4j/log4j-core"
+	for text, want := range map[string]bool{
+		log4j: true, log4j + "@2.14.1?type=jar#sub": true, "LOG4J-Core": true, "log4j-core@2.14.1": true, "log4j*": true,
+		"org.apache.logging.log4j:log4j-core": true, "apache log4j core": true, "@angular/core": true, "pkg:npm/@angular/core": true,
+		"pkg:npm/%40angular/core@17.0.0": true, "Typing_Extensions": true, "pkg:pypi/Typing_Extensions": true, "golang.org/x/net": true,
+
+		log4j + "@2.14": false, "log4j": false, "log4j-core@2.17.1": false, "pkg:npm/core": false, "@babel/core": false,
+		"pkg:npm/log4j-core": false, "%": false,
+	} {
+		if q, err := ParseComponentQuery(text); err != nil || finds(q) != want {
+			t.Errorf("%s: found %t, %v", text, !want, err)
+		}
+	}
+}
+
+func FuzzAComponentQueryAlwaysNamesSomething(f *testing.F) {
+	for _, seed := range []string{"pkg:npm/a@1?b=c", "a/b@1", "*", "pkg:", "@"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if q, err := ParseComponentQuery(text); err == nil {
+			if len(q.Names) == 0 || strings.Contains(strings.Join(q.Names, ""), "\x00") {
+				t.Fatalf("names: %q", q.Names)
+			}
+			finds(q)
+		}
+	})
+}

@@ -1,0 +1,240 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/graph-service/internal/registry"
+)
+
+// The kinds of edge.
+const (
+	dependsOn = "depends_on"
+	sameImage = "same_image"
+)
+
+// An Edge leads from an asset to one that it needs, or that it was reached through.
+type Edge struct {
+	From, To, Kind string
+	Probable       bool
+}
+
+// A Graph is what a walk reached.
+type Graph struct {
+	Assets     []contracts.Asset // nearest first
+	Edges      []Edge
+	Unresolved []string
+	Truncated  bool
+}
+
+// A walk explores breadth first, within one snapshot, until its answer is full.
+type walk struct {
+	Graph
+	tx      pgx.Tx
+	tenant  string
+	budget  int
+	reached map[string]bool // assets and aliases
+	linked  map[Edge]bool
+}
+
+func newWalk(tx pgx.Tx, tenant string) *walk {
+	return &walk{tx: tx, tenant: tenant, budget: maxAnswerBytes, reached: map[string]bool{}, linked: map[Edge]bool{}}
+}
+
+// Walk follows dependencies from an asset, up or down, for at most depth edges.
+func (s *Store) Walk(ctx context.Context, tenant, assetID string, up bool, depth int) (g Graph, err error) {
+	err = s.snapshot(ctx, func(tx pgx.Tx) error {
+		w := newWalk(tx, tenant)
+		var start []node
+		if err := readNodes(ctx, tx, []registry.Target{{Tenant: tenant, AssetID: assetID}}, func(n node) bool {
+			start = append(start, n)
+			return w.add(n)
+		}); err != nil {
+			return err
+		}
+		if len(start) == 0 {
+			return errNoSuchAsset()
+		}
+		follow := w.down
+		if up {
+			follow = w.up
+		}
+		err := follow(ctx, start, depth)
+		g = w.Graph
+		return err
+	})
+	if err != nil {
+		return Graph{}, fmt.Errorf("walk: %w", err)
+	}
+	return g, nil
+}
+
+// spend reports whether the answer has room for that many more bytes.
+func (w *walk) spend(bytes int) bool {
+	w.budget -= bytes + 8
+	w.Truncated = w.Truncated || w.budget < 0
+	return w.budget >= 0
+}
+
+func (w *walk) add(n node) bool {
+	// Its first edge is paid for with it, so that no asset is left unconnected.
+	if !w.spend(n.bytes + edgeBytes(n.AssetID)) {
+		return false
+	}
+	w.reached[n.AssetID] = true
+	w.Assets = append(w.Assets, n.Asset)
+	return true
+}
+
+func edgeBytes(assetID string) int { return 2*len(assetID) + 24 }
+
+// connect adds an edge whose ends were both reached. It is free if it is the
+// first to lead to the asset at its far end.
+func (w *walk) connect(e Edge, far string, fresh map[string]bool) {
+	if e.From == e.To || w.linked[e] || !w.reached[e.From] || !w.reached[e.To] {
+		return
+	}
+	if fresh[far] || w.spend(edgeBytes(far)) {
+		delete(fresh, far)
+		w.linked[e] = true
+		w.Edges = append(w.Edges, e)
+	}
+}
+
+// reach adds the live assets among targets that are new to the walk.
+func (w *walk) reach(ctx context.Context, targets []registry.Target) (found []node, fresh map[string]bool, err error) {
+	fresh = map[string]bool{}
+	asked := map[string]bool{}
+	targets = slices.DeleteFunc(targets, func(t registry.Target) bool {
+		known := w.reached[t.AssetID] || asked[t.AssetID]
+		asked[t.AssetID] = true
+		return known
+	})
+	err = readNodes(ctx, w.tx, targets, func(n node) bool {
+		if n.Tombstone {
+			return true
+		}
+		if !w.add(n) {
+			return false
+		}
+		found, fresh[n.AssetID] = append(found, n), true
+		return true
+	})
+	return found, fresh, err
+}
+
+func (w *walk) down(ctx context.Context, level []node, depth int) error {
+	unresolved := map[string]bool{}
+	for ; depth > 0 && len(level) > 0 && w.budget >= 0; depth-- {
+		var from []string
+		var needs []registry.Dependency
+		for _, n := range level {
+			for _, d := range registry.Dependencies(n.Asset) {
+				from, needs = append(from, n.AssetID), append(needs, d)
+			}
+		}
+		found, fresh, err := w.reach(ctx, column(needs, func(d registry.Dependency) registry.Target { return d.Target }))
+		if err != nil {
+			return err
+		}
+		for i, d := range needs {
+			w.connect(Edge{From: from[i], To: d.AssetID, Kind: dependsOn}, d.AssetID, fresh)
+			// Once the budget is spent, what was not reached may exist all the same.
+			if !w.reached[d.AssetID] && !unresolved[d.Ref] && w.spend(len(d.Ref)) {
+				unresolved[d.Ref] = true
+			}
+		}
+		level = found
+	}
+	w.Unresolved = slices.Sorted(maps.Keys(unresolved))
+	return nil
+}
+
+func (w *walk) up(ctx context.Context, level []node, depth int) (err error) {
+	for len(level) > 0 && w.budget >= 0 {
+		if level, err = w.withSameImages(ctx, level); err != nil || depth == 0 {
+			return err
+		}
+		depth--
+		links, err := w.linksTo(ctx, column(level, func(n node) string { return n.AssetID }))
+		if err != nil {
+			return err
+		}
+		var fresh map[string]bool
+		if level, fresh, err = w.reach(ctx, w.sourcesOf(links)); err != nil {
+			return err
+		}
+		for _, l := range links {
+			w.connect(Edge{From: l.assetID, To: l.target, Kind: dependsOn}, l.assetID, fresh)
+		}
+	}
+	return nil
+}
+
+// withSameImages adds to level the other records of its images. It exhausts the
+// digests before it tries a tag, so that no certain edge is reported as a guess.
+func (w *walk) withSameImages(ctx context.Context, level []node) ([]node, error) {
+	for byDigest, byTag := 0, 0; byTag < len(level); {
+		probable := byDigest == len(level)
+		next := &byDigest
+		if probable {
+			next = &byTag
+		}
+		found, err := w.joinImages(ctx, level[*next:], probable)
+		if err != nil {
+			return nil, err
+		}
+		*next = len(level)
+		level = append(level, found...)
+	}
+	return level, nil
+}
+
+// joinImages connects each image that shares a digest, or else a tag, with one of
+// images to the first that has it. Connecting every pair would be quadratic.
+func (w *walk) joinImages(ctx context.Context, images []node, byTag bool) ([]node, error) {
+	first := map[string]string{}
+	for _, n := range images {
+		aliases := n.Digests
+		if byTag {
+			aliases = n.Tags
+		}
+		for _, alias := range aliases {
+			if !w.reached[alias] {
+				w.reached[alias], first[alias] = true, n.AssetID
+			}
+		}
+	}
+	links, err := w.linksTo(ctx, slices.Collect(maps.Keys(first)))
+	if err != nil {
+		return nil, err
+	}
+	found, fresh, err := w.reach(ctx, w.sourcesOf(links))
+	for _, l := range links {
+		e := Edge{From: l.assetID, To: first[l.target], Kind: sameImage, Probable: byTag}
+		if fresh[e.From] || !byTag && !w.linked[Edge{From: e.To, To: e.From, Kind: sameImage}] {
+			w.connect(e, e.From, fresh)
+		}
+	}
+	return found, err
+}
+
+// maxLinks is more edges than fit in an answer.
+const maxLinks = 40_000
+
+func (w *walk) linksTo(ctx context.Context, targets []string) ([]link, error) {
+	links, err := readLinks(ctx, w.tx, targets, maxLinks)
+	w.Truncated = w.Truncated || len(links) == maxLinks
+	return links, err
+}
+
+func (w *walk) sourcesOf(links []link) []registry.Target {
+	return column(links, func(l link) registry.Target {
+		return registry.Target{Tenant: w.tenant, Type: l.assetType, AssetID: l.assetID}
+	})
+}
