@@ -83,7 +83,7 @@ func TestEveryPageFitsADefaultClient(t *testing.T) {
 	}
 	const large, small, versions = 20, 250, 51
 	for i := range large {
-		f.write("created:1", request{}, bulky(fmt.Sprint("large", i), "a", 63))
+		f.write("created:1", request{}, bulky(fmt.Sprint("large", i), 63))
 	}
 	all := hosts(small)
 	for version := range versions {

@@ -112,18 +112,18 @@ func TestALargeRequestIsAllOrNothingAndItsDryRunAgrees(t *testing.T) {
 }
 
 // bulky is a host with n attributes of the largest size.
-func bulky(key, prefix string, n int) contracts.Input {
+func bulky(key string, n int) contracts.Input {
 	in := host(key)
 	for i := range n {
-		in.Attributes[fmt.Sprint(prefix, i)] = strings.Repeat("x", contracts.MaxValueBytes)
+		in.Attributes[fmt.Sprint("a", i)] = strings.Repeat("x", contracts.MaxValueBytes)
 	}
 	return in
 }
 
 func TestLimitsCountWhatIsAlreadyClaimed(t *testing.T) {
 	f := newFixture(t)
-	f.write("created:1", request{}, bulky("a", "a", 60))
-	if _, err := f.try(t.Context(), request{Source: "other"}, bulky("a", "a", 5)); codeOf(err) != contracts.CodeTooLarge {
+	f.write("created:1", request{}, bulky("a", 60))
+	if _, err := f.try(t.Context(), request{Source: "other"}, bulky("a", 5)); codeOf(err) != contracts.CodeTooLarge {
 		t.Errorf("past 256 KiB: %v", err)
 	}
 	more := host("a")
@@ -162,7 +162,7 @@ func TestSmallWritesToLargeAssetsGoInSteps(t *testing.T) {
 	f := newFixture(t)
 	small := hosts(2 * stepBytes / registry.MaxClaimsBytes)
 	for _, h := range small[1:] {
-		f.write("created:1", request{}, bulky(h.Key, "a", 50))
+		f.write("created:1", request{}, bulky(h.Key, 50))
 	}
 	for i := range small {
 		small[i].Criticality = contracts.CriticalityHigh
