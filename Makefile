@@ -12,7 +12,7 @@ export GOFLAGS := $(shell go env GOFLAGS) -race
 export GORACE  := atexit_sleep_ms=0
 endif
 
-.PHONY: build run test test-containers test-pgbouncer generate lint check-generated check-breaking check-modules help
+.PHONY: build run test test-containers test-pgbouncer fuzz bench-index generate lint check-generated check-breaking check-modules help
 
 build: ## Build the programs, and the supervisor of the local PostgreSQL, into bin/
 	go build -o bin/ $(foreach name,$(PROGRAMS),./$(name)/cmd/$(name))
@@ -33,6 +33,16 @@ test-containers: ## Run the store tests through Testcontainers; needs a containe
 
 test-pgbouncer: ## Test connecting and migrating through PgBouncer; needs pgbouncer
 	go test -count=1 -tags pgbouncer -run PgBouncer ./internal/postgres
+
+FUZZTIME ?= 1m
+fuzz: ## Run each fuzz target for FUZZTIME; FUZZ selects some by a pattern
+	@go test -list '^Fuzz.*$(FUZZ)' work | awk '/^Fuzz/ { names[n++] = $$1 } /^ok/ { while (n) print $$2, names[--n] }' | \
+	while read -r package name; do \
+		echo "$$name"; go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) "$$package" || exit 1; \
+	done
+
+bench-index: ## Measure the time and memory that the largest documents take (Linux)
+	go test -run '^$$' -bench Index -benchtime 1x ./tests/bench
 
 generate: .tools/buf ## Regenerate Go and OpenAPI from the .proto files
 	$(BUF) generate

@@ -96,6 +96,17 @@ func (c Client) Get(req *pb.GetAssetRequest) Result[*pb.GetAssetResponse] {
 		req, &pb.GetAssetResponse{}, "assetId")
 }
 
+// Walk calls WalkDependencies.
+func (c Client) Walk(req *pb.WalkDependenciesRequest) Result[*pb.WalkDependenciesResponse] {
+	return unary(c, pb.AssetService_WalkDependencies_FullMethodName, http.MethodGet, "/graph/assets/"+url.PathEscape(req.GetAssetId())+"/dependencies",
+		req, &pb.WalkDependenciesResponse{}, "assetId")
+}
+
+// Impact calls FindImpact.
+func (c Client) Impact(component string) Result[*pb.FindImpactResponse] {
+	return unary(c, pb.AssetService_FindImpact_FullMethodName, http.MethodGet, "/graph/impact", &pb.FindImpactRequest{Component: component}, &pb.FindImpactResponse{})
+}
+
 // History calls ListHistory.
 func (c Client) History(req *pb.ListHistoryRequest) Result[*pb.ListHistoryResponse] {
 	return unary(c, pb.AssetService_ListHistory_FullMethodName, http.MethodGet, "/graph/history", req, &pb.ListHistoryResponse{})
