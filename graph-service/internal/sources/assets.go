@@ -13,9 +13,9 @@ import (
 	"github.com/asset-registry/asset-registry/contracts"
 )
 
-// assetsSniffed is how many records detection looks at, so that a faulty first
+// recordsSniffed is how many records detection looks at, so that a faulty first
 // one gets its fault and not "unknown format".
-const assetsSniffed = 20
+const recordsSniffed = 20
 
 func isAssetList(in *input) bool {
 	if first := in.firstByte(); first != '{' && first != '[' {
@@ -34,7 +34,7 @@ func isAssetList(in *input) bool {
 			}
 		}
 		seen++
-		return !found && seen < assetsSniffed
+		return !found && seen < recordsSniffed
 	})
 	return found || (seen == 0 && w.err == nil)
 }

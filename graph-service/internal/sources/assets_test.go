@@ -111,8 +111,13 @@ func FuzzAssetList(f *testing.F) {
 	f.Add([]byte(strings.Join(assetLines, "\n")))
 	f.Add([]byte("[" + strings.Join(assetLines, ",") + "]"))
 	f.Add(assetExport("old"))
+	fuzzNamedReader(f, "assets")
+}
+
+// fuzzNamedReader checks that a format yields a sound document or a contract error.
+func fuzzNamedReader(f *testing.F, format string) {
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if doc, err := Read(data, Options{Format: "assets", Tenant: "demo"}); err == nil {
+		if doc, err := Read(data, Options{Format: format, Tenant: "demo"}); err == nil {
 			checkPromises(t, doc)
 		} else if _, ok := errors.AsType[*contracts.Error](err); !ok {
 			t.Fatalf("%T is not a contract error: %v", err, err)
