@@ -22,6 +22,7 @@ type claims struct {
 	doc      Document
 	assets   map[string]int // "<type>:<key>" to its place in doc.Assets
 	edges    map[edge]struct{}
+	packages map[sbomID]*packageSet
 	unlisted int    // warnings past maxWarnings
 	whyEmpty string // what to tell the caller if no asset is found
 	err      error  // the limit that was passed
@@ -34,9 +35,10 @@ type edge struct {
 
 func newClaims(f format) *claims {
 	return &claims{
-		doc:    Document{Format: f.name, Source: f.source, Mode: f.mode, Skipped: map[string]int{}},
-		assets: map[string]int{},
-		edges:  map[edge]struct{}{},
+		doc:      Document{Format: f.name, Source: f.source, Mode: f.mode, Skipped: map[string]int{}},
+		assets:   map[string]int{},
+		edges:    map[edge]struct{}{},
+		packages: map[sbomID]*packageSet{},
 	}
 }
 
@@ -132,6 +134,9 @@ func (c *claims) document() (*Document, error) {
 	}
 	for _, asset := range doc.Assets {
 		slices.Sort(asset.DependsOn)
+	}
+	for i, sbom := range doc.SBOMs {
+		doc.SBOMs[i].Packages = c.packages[sbomID{sbom.Type, sbom.Key, sbom.Tool}].list
 	}
 	if c.unlisted > 0 {
 		doc.Warnings = append(doc.Warnings, fmt.Sprintf("%d more warnings are not listed", c.unlisted))

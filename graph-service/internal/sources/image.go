@@ -132,6 +132,10 @@ func parseImagePURL(s string) (image, bool) {
 			repository = location + "/" + repository
 		}
 	}
+	// ko and apko give a media type, and a name that is not the repository's.
+	if qualifiers["mediatype"] != "" && (qualifiers["repository_url"] == "" || purl.Name == "index" || purl.Name == "image") {
+		repository = qualifiers["repository_url"]
+	}
 	im := image{repository: parseImageName(repository).repository}
 	im.tag, im.registryDigest = parseVersion(purl.Version)
 	tag, _ := parseVersion(qualifiers["tag"])

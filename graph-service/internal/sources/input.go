@@ -19,6 +19,8 @@ type input struct {
 	decoded   []byte
 	guessedAt int // the first line that was not UTF-8, or 0
 	top       *outline
+
+	attested []attestedSubject // what the statement around this document is about
 }
 
 // gzipLayers allows for a .gz file that a client compresses again.

@@ -71,6 +71,17 @@ func (w *jsonWalker) elements() func(yield func() bool) {
 	}
 }
 
+func (w *jsonWalker) atList() bool { return w.peek() == '[' }
+
+// rawValue returns the next value as it is written, without copying it.
+func (w *jsonWalker) rawValue() []byte {
+	start := w.dec.InputOffset()
+	if w.skip(); w.err != nil {
+		return nil
+	}
+	return bytes.TrimLeft(w.text[start:w.dec.InputOffset()], ":, \t\r\n")
+}
+
 // offer lets read take the next value, and skips it if read does not.
 func (w *jsonWalker) offer(read func() bool) bool {
 	before := w.dec.InputOffset()
@@ -156,11 +167,22 @@ func (w *jsonWalker) finish() error {
 // An outline is the top level of a document's first JSON value, by which formats
 // know their own. It is empty if the document is not JSON.
 type outline struct {
-	members map[string]string // by lower-cased name; "" unless the value is text
+	members map[string]string // by lower-cased name; "" unless the value is short text
 	err     error             // the syntax error that ended the reading
 }
 
-const maxOutlineMembers = 1000
+const (
+	maxOutlineMembers    = 1000
+	maxOutlineValueBytes = 4096
+)
+
+// shortString returns "" for a long value, so that an envelope's payload is not copied.
+func (w *jsonWalker) shortString() string {
+	if raw := w.rawValue(); len(raw) <= maxOutlineValueBytes {
+		return walkJSON(raw, nil).string()
+	}
+	return ""
+}
 
 func (in *input) outline() *outline {
 	if in.top != nil {
@@ -171,7 +193,7 @@ func (in *input) outline() *outline {
 		w := walkJSON(in.text(), nil)
 		for name := range w.members() {
 			if len(in.top.members) < maxOutlineMembers {
-				in.top.members[name] = w.string()
+				in.top.members[name] = w.shortString()
 			}
 		}
 		in.top.err = w.err

@@ -64,6 +64,13 @@ type format struct {
 // formats lists the readers. The first that detects a document reads it.
 var formats = []format{
 	{"cyclonedx-json", "scanner.sbom", "merge", isCycloneDXJSON, readCycloneDXJSON},
+	{"cyclonedx-xml", "scanner.sbom", "merge", isCycloneDXXML, readCycloneDXXML},
+	{"spdx-json", "scanner.sbom", "merge", isSPDXJSON, readSPDXJSON},
+	{"spdx-tag-value", "scanner.sbom", "merge", isSPDXTagValue, readSPDXTagValue},
+	{"spdx3-jsonld", "scanner.sbom", "merge", isSPDX3, readSPDX3},
+	{"in-toto", "scanner.sbom", "merge", isAttestation, readAttestations},
+	{"otlp-protobuf", "signals.runtime", "merge", isTracesProtobuf, readTracesProtobuf},
+	{"otlp-json", "signals.runtime", "merge", isTracesJSON, readTracesJSON},
 	{"assets", "external", "merge", isAssetList, readAssetList},
 }
 

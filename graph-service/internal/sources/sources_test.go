@@ -49,6 +49,12 @@ func checkPromises(t testing.TB, doc *Document) {
 		}
 		seen[id] = true
 	}
+	for _, sbom := range doc.SBOMs {
+		if !seen[contracts.AssetID("demo", sbom.Type, sbom.Key)] {
+			t.Fatalf("an SBOM of %s:%s, which is not among the assets", sbom.Type, sbom.Key)
+		}
+		checkPackages(t, sbom)
+	}
 	if len(seen) == 0 {
 		t.Fatal("accepted a document without assets")
 	}
@@ -133,7 +139,7 @@ func TestBadDocumentIsRefusedWithCauseAndPlace(t *testing.T) {
 		"empty":             {"", "is empty"},
 		"blank":             {"\uFEFF \n", "is empty"},
 		"prose":             {"hello", "unknown format; expected cyclonedx-json"},
-		"other JSON":        {`{"spdxVersion": "SPDX-2.3"}`, "unknown format"},
+		"other JSON":        {`{"openapi": "3.1.0"}`, "unknown format"},
 		"a list":            {`[1]`, "unknown format"},
 		"another bomFormat": {`{"bomFormat": "Other", "specVersion": "1.6", "components": []}`, "unknown format"},
 		"syntax":            {"{\"bomFormat\": \"CycloneDX\",\n\"a\": ?}", "not valid JSON at line 2, column 6"},
@@ -195,9 +201,14 @@ func FuzzRead(f *testing.F) {
 	for _, c := range imageCases {
 		f.Add(bom(`"metadata":{`+c.metadata+`}`), c.subject)
 	}
+	fuzzFormat(f, "")
+}
+
+// fuzzFormat takes seeds of a document and a subject.
+func fuzzFormat(f *testing.F, format string) {
 	f.Fuzz(func(t *testing.T, data []byte, subject string) {
 		before := bytes.Clone(data)
-		doc, err := Read(data, Options{Subject: subject})
+		doc, err := Read(data, Options{Format: format, Subject: subject})
 		if !bytes.Equal(data, before) {
 			t.Fatal("Read changed its input")
 		}

@@ -16,23 +16,23 @@ type subject struct {
 	kind                string // in lower case: container, application, file, ...
 	name, version, purl string
 	description         string
-	checksum            string  // its SHA-256
-	notes               []image // from the producer's properties
-	bySyft              bool
+	checksum            string   // its SHA-256
+	notes               []image  // from the producer's properties
+	variants            []string // the digests of the other images in its index
+	attested            []attestedSubject
+	nameIsMangled       bool // so that no repository can be read from it
+	tool                string
+	packages            packageSet
 	components          int
 	listsComponents     bool // so that none listed differs from no list
 }
 
 const (
-	maxNotes    = 100
-	subjectHint = "name one with subject=<type>:<key>, such as subject=service:payments-api"
-	digestHint  = "scan it by its registry digest (repository@sha256:...), or pass subject=image:sha256:<digest>"
+	maxNotes        = 100
+	maxOtherDigests = contracts.MaxValueBytes / (len("sha256:,") + 64)
+	subjectHint     = "name one with subject=<type>:<key>, such as subject=service:payments-api"
+	digestHint      = "scan it by its registry digest (repository@sha256:...), or pass subject=image:sha256:<digest>"
 )
-
-// noteTool takes the name of a tool that made the SBOM.
-func (s *subject) noteTool(name string) {
-	s.bySyft = s.bySyft || strings.HasPrefix(strings.ToLower(name), "syft")
-}
 
 // noteProperty takes what Trivy and cdxgen say about the image, and no other property.
 func (s *subject) noteProperty(name, value string, out *claims) {
@@ -63,9 +63,21 @@ func screen(field, value string, out *claims) string {
 	return value
 }
 
-// claim adds the subject, or the caller's override of it, and returns its
-// reference. If the subject is no asset, it says why and returns "".
+// claim adds the subject, or the caller's override of it, with its packages, and
+// returns its reference. If the subject is no asset, it says why and returns "".
 func (s *subject) claim(override string, out *claims) (string, error) {
+	ref, err := s.claimAsset(override, out)
+	if ref != "" {
+		// A library or program that is described is itself a package of the asset that holds it.
+		if s.purl != "" && !s.saysImage() && (!s.isApplication() || !strings.HasPrefix(ref, string(contracts.TypeService)+":")) {
+			s.keep(component{s.kind, s.name, s.version, s.purl}, 0, out)
+		}
+		out.addSBOM(ref, cmp.Or(s.tool, "unknown"), &s.packages)
+	}
+	return ref, err
+}
+
+func (s *subject) claimAsset(override string, out *claims) (string, error) {
 	if strings.TrimSpace(override) != "" {
 		return s.claimAs(override, out)
 	}
@@ -105,9 +117,13 @@ func (s *subject) describeKind() string {
 	return "of type " + contracts.FieldName(s.kind)
 }
 
-// isImage trusts a digest in the version only where no kind is stated: Syft
-// gives one to a plain file too.
 func (s *subject) isImage() bool {
+	return s.saysImage() || slices.ContainsFunc(s.attested, attestedSubject.isImage)
+}
+
+// saysImage trusts a digest in the version only where no kind is stated: Syft
+// gives one to a plain file too.
+func (s *subject) saysImage() bool {
 	_, hasPURL := parseImagePURL(s.purl)
 	_, digest := parseVersion(s.version)
 	hasID := slices.ContainsFunc(s.notes, func(im image) bool { return im.configDigest != "" })
@@ -125,36 +141,56 @@ func serviceAttributes(name, version, description string) map[string]string {
 	return map[string]string{contracts.AttrDisplayName: name, contracts.AttrVersion: version, contracts.AttrDescription: description}
 }
 
-// image joins the accounts of the image. The name that was typed comes first,
-// since an image may be in several repositories.
-func (s *subject) image(out *claims) image {
+// image joins the accounts of the image, and returns every digest in them too.
+// The SBOM's own come first, so that a statement around it changes its key only
+// by adding a registry digest.
+func (s *subject) image(out *claims) (im image, digests []string) {
+	var accounts []image
+	if s.saysImage() {
+		accounts = s.ownAccounts(out)
+	}
+	for _, a := range s.attested {
+		if a.isImage() {
+			accounts = append(accounts, a.image)
+		} else if s.saysImage() {
+			accounts = append(accounts, image{otherDigest: a.digest})
+		}
+	}
+	for _, account := range accounts {
+		im.fill(account)
+		digests = append(digests, account.registryDigest, account.configDigest, account.otherDigest)
+	}
+	return im, append(digests, s.variants...)
+}
+
+// ownAccounts puts the name that was typed first, since an image may be in
+// several repositories.
+func (s *subject) ownAccounts(out *claims) []image {
 	name, version := screen("name", s.name, out), screen("version", s.version, out)
 	if strings.EqualFold(name, "sha256") { // Syft, given an image ID, splits it like a tag
 		name, version = name+":"+version, ""
 	}
 	im := parseImageName(name)
+	if s.nameIsMangled {
+		im = image{}
+	}
 	fromPURL, _ := parseImagePURL(screen("package URL", s.purl, out))
 	if strings.HasSuffix(fromPURL.repository, "/"+name) {
 		im.repository = fromPURL.repository // the name is only its last part
 	}
-	if s.bySyft {
+	if s.tool == syft {
 		fromPURL.registryDigest, fromPURL.otherDigest = "", fromPURL.registryDigest
 	}
 
 	var fromVersion image
 	fromVersion.tag, fromVersion.otherDigest = parseVersion(version)
-	im.fill(fromVersion)
-	im.fill(fromPURL)
-	for _, note := range s.notes {
-		im.fill(note)
-	}
-	im.fill(image{otherDigest: parseDigest(s.checksum)})
-	return im
+	return slices.Concat([]image{im, fromVersion, fromPURL}, s.notes, []image{{otherDigest: parseDigest(s.checksum)}})
 }
 
 func (s *subject) claimImage(out *claims) (string, error) {
-	im := s.image(out)
+	im, digests := s.image(out)
 	ref, err := out.add(contracts.TypeImage, cmp.Or(im.key(), s.name), s.imageAttributes(im))
+	out.addDigests(ref, digests)
 	switch {
 	case err != nil:
 		return "", err
@@ -162,7 +198,7 @@ func (s *subject) claimImage(out *claims) (string, error) {
 		out.warnf("the image is known only by a name, so no container can be matched to it; %s", digestHint)
 	case im.digest() == "":
 		out.warnf("the image is known only by its tag, and tags move; %s", digestHint)
-	case s.bySyft && im.digest() == im.otherDigest:
+	case s.tool == syft && im.registryDigest == "" && im.digest() == im.otherDigest:
 		out.warnf("the image is known only by the digest that Syft gave, which is in no registry if Syft read it from a daemon or an archive; %s", digestHint)
 	}
 	return ref, nil
@@ -174,6 +210,30 @@ func (s *subject) imageAttributes(im image) map[string]string {
 		attributes["component_count"] = strconv.Itoa(s.components)
 	}
 	return attributes
+}
+
+// addDigests keeps those of an image's digests that no attribute holds yet.
+func (c *claims) addDigests(ref string, digests []string) {
+	i, known := c.assets[ref]
+	if !known {
+		return
+	}
+	kept := c.doc.Assets[i].Attributes
+	others := slices.Concat(strings.Split(kept[contracts.AttrOtherDigests], ","), digests)
+	seen := map[string]bool{"": true, kept[contracts.AttrDigest]: true, kept[contracts.AttrImageID]: true}
+	others = slices.DeleteFunc(others, func(digest string) bool {
+		repeated := seen[digest]
+		seen[digest] = true
+		return repeated
+	})
+	if len(others) > maxOtherDigests {
+		c.warnf("%s has %d other digests; the first %d were kept", ref, len(others), maxOtherDigests)
+		others = others[:maxOtherDigests]
+	}
+	if len(others) > 0 {
+		slices.Sort(others)
+		kept[contracts.AttrOtherDigests] = strings.Join(others, ",")
+	}
 }
 
 // claimAs adds the asset that the caller names, with what the SBOM says about an
@@ -190,10 +250,13 @@ func (s *subject) claimAs(override string, out *claims) (string, error) {
 	if _, err := parseKey(t, key); err != nil {
 		return "", refuse("subject", "has a key that %v", err)
 	}
-	var attributes map[string]string
+	var (
+		attributes map[string]string
+		digests    []string
+	)
 	switch {
 	case t == contracts.TypeImage:
-		key, attributes = s.imageAs(strings.TrimSpace(key), out)
+		key, attributes, digests = s.imageAs(strings.TrimSpace(key), out)
 	case t == contracts.TypeService && s.isApplication():
 		attributes = serviceAttributes("", s.version, s.description)
 	}
@@ -201,20 +264,20 @@ func (s *subject) claimAs(override string, out *claims) (string, error) {
 	if err != nil {
 		return "", refuse("subject", "has a key that %v", err)
 	}
+	out.addDigests(ref, digests)
 	return ref, nil
 }
 
 // imageAs spells a digest or a tagged name as every other reader does, and
 // leaves any other key as the caller gave it.
-func (s *subject) imageAs(given string, out *claims) (key string, attributes map[string]string) {
+func (s *subject) imageAs(given string, out *claims) (key string, attributes map[string]string, digests []string) {
 	im := parseImageName(given)
 	im.registryDigest, im.otherDigest = im.digest(), ""
 	if im.digest() == "" && im.tag == "" {
 		im = image{}
 	}
 	key = cmp.Or(im.key(), given)
-	if s.isImage() {
-		im.fill(s.image(out))
-	}
-	return key, s.imageAttributes(im)
+	described, digests := s.image(out)
+	im.fill(described)
+	return key, s.imageAttributes(im), digests
 }

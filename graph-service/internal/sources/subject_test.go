@@ -45,7 +45,7 @@ var imageCases = []struct {
 	{name: "old Syft", metadata: syftOld + container(payRepo+":V1", `,"version":"`+shaA+`"`),
 		key: shaA, want: attrs{"repository": payRepo, "tag": "V1", "digest": shaA}, warning: syftOnly},
 	{name: "Syft on a pinned name", metadata: syftOld + container(payRepo+":1@"+shaB, `,"version":"`+shaA+`"`),
-		key: shaB, want: attrs{"repository": payRepo, "tag": "1", "digest": shaB}},
+		key: shaB, want: attrs{"repository": payRepo, "tag": "1", "digest": shaB, "other_digests": shaA}},
 	{name: "Syft on an image ID", metadata: syftNew + container("sha256", `,"version":"`+hexA+`"`),
 		key: shaA, want: attrs{"digest": shaA}, warning: syftOnly},
 	{name: "Trivy", metadata: container(payRepo, `,"purl":"pkg:oci/api@sha256%3A`+hexA+`?repository_url=registry.example%3A5000%2Fpay%2Fapi"`+

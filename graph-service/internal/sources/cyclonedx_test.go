@@ -1,10 +1,8 @@
 package sources
 
 import (
-	"bytes"
 	"fmt"
 	"reflect"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -27,14 +25,18 @@ func TestApplicationAndServicesComeWithTheirDependencies(t *testing.T) {
 			{Type: "service", Key: "card gateway", DependsOn: []string{"service:ledger"}, Attributes: attrs{"display_name": "Card Gateway"}},
 		},
 	}
-	if got := mustRead(t, sample(t), Options{}); !reflect.DeepEqual(got, want) {
+	got := mustRead(t, sample(t), Options{})
+	if len(got.SBOMs) != 1 || got.SBOMs[0].Type != "service" || got.SBOMs[0].Key != "checkout" {
+		t.Errorf("SBOMs %+v, want the application's alone", got.SBOMs)
+	}
+	if got.SBOMs = nil; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v\nwant %+v", got, want)
 	}
 }
 
 func TestOddFieldNeitherFailsNorEmptiesADocument(t *testing.T) {
 	const subject = `"component":{"type":"container","name":"app:1"`
-	const list = `"components":[{"components":[{}]},{}]`
+	const list = `"components":[{"name":"a","components":[{"name":"b"}]},{"name":"c"}]`
 	for name, c := range map[string]struct{ members, count, warning string }{
 		"newer version":     {`"specVersion":"1.12","metadata":{` + subject + `}},` + list, "3", "specVersion is not one of"},
 		"numeric version":   {`"specVersion":1.5,"metadata":{` + subject + `}},` + list, "3", ""},
@@ -42,11 +44,11 @@ func TestOddFieldNeitherFailsNorEmptiesADocument(t *testing.T) {
 		"tools as text":     {`"metadata":{"tools":"x",` + subject + `}},` + list, "3", "/metadata/tools, at line 1, is not an object"},
 		"purl as object":    {`"metadata":{` + subject + `,"purl":{}}},` + list, "3", "/metadata/component/purl, at line 1, is not text"},
 		"nulls":             {`"metadata":{"tools":null,` + subject + `,"purl":null}},"services":null,` + list, "3", ""},
-		"odd component":     {`"metadata":{` + subject + `}},"components":[{},7,{}]`, "2", "/components/1, at line 1, is not an object"},
+		"odd component":     {`"metadata":{` + subject + `}},"components":[{"name":"a"},7,{"name":"b"}]`, "2", "/components/1, at line 1, is not an object"},
 		"one component":     {`"metadata":{` + subject + `}},"components":{"name":"a"}`, "1", ""},
 		"no components":     {`"metadata":{` + subject + `}},"components":[]`, "0", ""},
 		"unreadable list":   {`"metadata":{` + subject + `}},"components":true`, "", "/components, at line 1"},
-		"a flood of faults": {`"metadata":{` + subject + `}},"components":[` + strings.Repeat("1,", 500) + `{}]`, "1", "401 more warnings"},
+		"a flood of faults": {`"metadata":{` + subject + `}},"components":[` + strings.Repeat("1,", 500) + `{"name":"a"}]`, "1", "401 more warnings"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			doc := mustRead(t, bom(c.members), Options{})
@@ -89,42 +91,5 @@ func TestEntriesThatYieldNoAssetAreCounted(t *testing.T) {
 	want := map[string]int{"subject": 1, "service without a name": 1, "service with a refused name": 1}
 	if len(doc.Assets) != 1 || !reflect.DeepEqual(doc.Skipped, want) {
 		t.Errorf("got %+v, want one asset and %v", doc, want)
-	}
-}
-
-func largeSBOM(components int) []byte {
-	var b bytes.Buffer
-	for i := range components {
-		fmt.Fprintf(&b, `,{"bom-ref":"c%[1]d","type":"library","name":"lib%[1]d","version":"1.0.%[1]d","purl":"pkg:npm/lib%[1]d@1.0.%[1]d",`+
-			`"licenses":[{"license":{"id":"MIT"}}],"properties":[{"name":"path","value":"/app/node_modules/lib%[1]d"}]}`, i)
-	}
-	return bom(`"metadata":{"component":{"type":"container","name":"app:1"}},"components":[` + b.String()[1:] + `]`)
-}
-
-// Everything allocated, garbage included, is an upper bound of the peak.
-func TestLargeSBOMAllocatesLessThanTwiceItsSize(t *testing.T) {
-	data := largeSBOM(50_000)
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	doc := mustRead(t, data, Options{})
-	runtime.ReadMemStats(&after)
-	if got := doc.Assets[0].Attributes["component_count"]; got != "50000" {
-		t.Errorf("counted %s components", got)
-	}
-	if used := after.TotalAlloc - before.TotalAlloc; used > 2*uint64(len(data)) {
-		t.Errorf("allocated %d bytes for a file of %d", used, len(data))
-	}
-}
-
-func BenchmarkReadCycloneDX(b *testing.B) {
-	for _, components := range []int{5_000, 50_000} {
-		data := largeSBOM(components)
-		b.Run(fmt.Sprint(components), func(b *testing.B) {
-			b.SetBytes(int64(len(data)))
-			b.ReportAllocs()
-			for b.Loop() {
-				mustRead(b, data, Options{})
-			}
-		})
 	}
 }

@@ -1,6 +1,7 @@
 package sources
 
 import (
+	"iter"
 	"regexp"
 	"strings"
 
@@ -20,11 +21,25 @@ func isCycloneDXJSON(in *input) bool {
 		(top.has("specversion") && (top.has("metadata") || top.has("components") || top.has("services")))
 }
 
+func isCycloneDXXML(in *input) bool {
+	root := in.xmlRoot()
+	return strings.EqualFold(root.Local, "bom") && (root.Space == "" || strings.Contains(root.Space, "cyclonedx.org/"))
+}
+
+// A treeWalker is a [jsonWalker] or an [xmlWalker], so that one reader serves both syntaxes.
+type treeWalker interface {
+	members() iter.Seq[string]
+	elements() func(yield func() bool)
+	string() string
+	atList() bool
+	finish() error
+}
+
 var knownCycloneDXVersion = regexp.MustCompile(`^1\.[0-7]$`)
 
 // A cycloneDX is the reading of one BOM.
 type cycloneDX struct {
-	*jsonWalker
+	treeWalker
 	out *claims
 
 	subject    subject
@@ -35,7 +50,27 @@ type cycloneDX struct {
 type cycloneDXService struct{ ref, name, version, description string }
 
 func readCycloneDXJSON(in *input, opts Options, out *claims) error {
-	bom := &cycloneDX{jsonWalker: walkJSON(in.text(), out), out: out}
+	return readCycloneDX(func() treeWalker { return walkJSON(in.text(), out) }, in, opts, out)
+}
+
+func readCycloneDXXML(in *input, opts Options, out *claims) error {
+	if err := in.useDeclaredEncoding(); err != nil {
+		return err
+	}
+	if _, version, ok := strings.Cut(in.xmlRoot().Space, "/bom/"); ok {
+		checkCycloneDXVersion(version, out)
+	}
+	return readCycloneDX(func() treeWalker { return walkXML(in.text()) }, in, opts, out)
+}
+
+func checkCycloneDXVersion(version string, out *claims) {
+	if !knownCycloneDXVersion.MatchString(version) {
+		out.warnf("specVersion is not one of 1.0 to 1.7; the fields of those versions were read")
+	}
+}
+
+func readCycloneDX(walk func() treeWalker, in *input, opts Options, out *claims) error {
+	bom := &cycloneDX{treeWalker: walk(), out: out, subject: subject{attested: in.attested}}
 	bom.read()
 	if err := bom.finish(); err != nil {
 		return err
@@ -47,7 +82,7 @@ func readCycloneDXJSON(in *input, opts Options, out *claims) error {
 	// Dependencies may precede the services they name, and most join components.
 	// A second pass keeps only those between assets.
 	if len(assets) > 1 {
-		readCycloneDXDependencies(walkJSON(in.text(), out), assets, out)
+		readCycloneDXDependencies(walk(), assets, out)
 	}
 	return nil
 }
@@ -56,13 +91,11 @@ func (bom *cycloneDX) read() {
 	for name := range bom.members() {
 		switch name {
 		case "specversion":
-			if !knownCycloneDXVersion.MatchString(bom.string()) {
-				bom.out.warnf("specVersion is not one of 1.0 to 1.7; the fields of those versions were read")
-			}
+			checkCycloneDXVersion(bom.string(), bom.out)
 		case "metadata":
 			bom.readMetadata()
 		case "components":
-			bom.countComponents()
+			bom.readComponents()
 		case "services":
 			bom.readServices()
 		}
@@ -103,7 +136,7 @@ func (bom *cycloneDX) readSubject() {
 		case "properties":
 			bom.readProperties()
 		case "components":
-			bom.countComponents()
+			bom.readComponents()
 		}
 	}
 }
@@ -112,20 +145,26 @@ func (bom *cycloneDX) readSubject() {
 // holds lists of components and services.
 func (bom *cycloneDX) readTools() {
 	for range bom.elements() {
-		for name := range bom.members() {
-			switch name {
-			case "name":
-				bom.subject.noteTool(bom.string())
-			case "components", "services":
-				bom.readTools()
-			}
+		bom.readTool()
+	}
+}
+
+func (bom *cycloneDX) readTool() {
+	for name := range bom.members() {
+		switch name {
+		case "name":
+			bom.subject.noteTool(bom.string())
+		case "components", "services":
+			bom.readTools()
+		case "component", "service": // in XML
+			bom.readTool()
 		}
 	}
 }
 
 func (bom *cycloneDX) readHashes() {
 	for range bom.elements() {
-		if algorithm, content := bom.pair("alg", "content"); strings.EqualFold(algorithm, "SHA-256") {
+		if algorithm, content := readPair(bom, "alg", "content"); strings.EqualFold(algorithm, "SHA-256") {
 			bom.subject.checksum = content
 		}
 	}
@@ -133,38 +172,42 @@ func (bom *cycloneDX) readHashes() {
 
 func (bom *cycloneDX) readProperties() {
 	for range bom.elements() {
-		name, value := bom.pair("name", "value")
+		name, value := readPair(bom, "name", "value")
 		bom.subject.noteProperty(name, value, bom.out)
 	}
 }
 
-// pair reads two members of an object.
-func (bom *cycloneDX) pair(first, second string) (a, b string) {
-	for name := range bom.members() {
-		switch name {
-		case first:
-			a = bom.string()
-		case second:
-			b = bom.string()
-		}
-	}
-	return a, b
-}
-
-func (bom *cycloneDX) countComponents() {
-	if bom.peek() == '[' {
+func (bom *cycloneDX) readComponents() {
+	if bom.atList() {
 		bom.subject.listsComponents = true
 	}
 	for range bom.elements() {
-		if bom.peek() == '{' {
-			bom.subject.components++
-			bom.subject.listsComponents = true
+		bom.readComponent()
+	}
+}
+
+func (bom *cycloneDX) readComponent() {
+	var (
+		c       component
+		isEntry bool
+	)
+	for name := range bom.members() {
+		isEntry = true
+		switch name {
+		case "type":
+			c.kind = strings.ToLower(bom.string())
+		case "name":
+			c.name = bom.string()
+		case "version":
+			c.version = bom.string()
+		case "purl":
+			c.purl = bom.string()
+		case "components":
+			bom.readComponents()
 		}
-		for name := range bom.members() {
-			if name == "components" {
-				bom.countComponents()
-			}
-		}
+	}
+	if isEntry {
+		bom.subject.noteComponent(c, bom.out)
 	}
 }
 
@@ -217,33 +260,35 @@ func (bom *cycloneDX) claim(override string) (map[string]string, error) {
 	return assets, nil
 }
 
-func readCycloneDXDependencies(w *jsonWalker, assets map[string]string, out *claims) {
+func readCycloneDXDependencies(w treeWalker, assets map[string]string, out *claims) {
 	for name := range w.members() {
 		if name != "dependencies" {
 			continue
 		}
 		for range w.elements() {
-			from, needs := readCycloneDXDependency(w, assets)
-			for to := range needs {
-				out.depend(from, to)
-			}
+			readCycloneDXDependency(w, assets, out)
 		}
 	}
 }
 
-func readCycloneDXDependency(w *jsonWalker, assets map[string]string) (from string, needs map[string]bool) {
-	needs = map[string]bool{}
+// readCycloneDXDependency claims what one entry needs, and returns the entry's asset or "".
+func readCycloneDXDependency(w treeWalker, assets map[string]string, out *claims) (from string) {
+	needs := map[string]bool{}
 	for name := range w.members() {
 		switch name {
 		case "ref":
 			from = assets[w.string()]
 		case "dependson":
 			for range w.elements() {
-				if to := assets[w.string()]; to != "" {
-					needs[to] = true
-				}
+				needs[assets[w.string()]] = true
 			}
+		case "dependency": // in XML
+			needs[readCycloneDXDependency(w, assets, out)] = true
 		}
 	}
-	return from, needs
+	delete(needs, "")
+	for to := range needs {
+		out.depend(from, to)
+	}
+	return from
 }
