@@ -83,16 +83,17 @@ func (d detail) print(con *console) error {
 	table.Row("  state", stateOf(a))
 	table.Row("  first seen", contracts.FormatTime(a.FirstSeen))
 	table.Row("  last seen", contracts.FormatTime(a.LastSeen))
-	claim{Attributes: a.Attributes, Ownership: a.Ownership, Criticality: string(a.Criticality), DependsOn: a.DependsOn}.addRows(table)
+	claim{Attributes: a.Attributes, Ownership: a.Ownership, Criticality: string(a.Criticality), DependsOn: a.DependsOn}.addRows(table, nil)
 	_ = table.Flush() // the console reports a failed write
 
+	winners := verdicts{}
 	for _, claim := range d.Claims {
 		con.line("")
 		con.line("Claim of %s, scope %s, observed %s", claim.Source, claim.Scope, claim.ObservedAt)
 		if claim.Criticality == string(contracts.CriticalityUnknown) {
 			claim.Criticality = ""
 		}
-		claim.addRows(table)
+		claim.addRows(table, func(field, value string) string { return winners.judge(claim, field, value) })
 		_ = table.Flush()
 	}
 	if len(d.Lineage) > 0 {
@@ -105,23 +106,45 @@ func (d detail) print(con *console) error {
 	return table.Flush()
 }
 
-// addRows adds a row for each value that is set.
-func (c claim) addRows(table term.Table) {
-	add := func(label string, values ...string) {
+// verdicts holds the first claim to set each field, which is the one that wins.
+type verdicts map[string]struct{ origin, value string }
+
+// judge says what became of a value. It must see the claims strongest first.
+func (v verdicts) judge(c claim, field, value string) string {
+	winner, taken := v[field]
+	switch {
+	case field == "":
+		return "counts"
+	case !taken:
+		winner.origin, winner.value = c.Source+", scope "+c.Scope, value
+		v[field] = winner
+		return "wins"
+	case winner.value == value:
+		return "agrees"
+	}
+	return "loses to " + winner.origin
+}
+
+// addRows adds a row for each value that is set, with its verdict if there is a judge.
+// The items of a list do not compete, and have no field.
+func (c claim) addRows(table term.Table, judge func(field, value string) string) {
+	add := func(label, field string, values ...string) {
 		for _, value := range values {
-			if value != "" {
+			if value != "" && judge != nil {
+				table.Row("  "+label, value, judge(field, value))
+			} else if value != "" {
 				table.Row("  "+label, value)
 			}
 		}
 	}
-	add("criticality", c.Criticality)
-	add("owner", c.Ownership.OwnerActorRef)
-	add("team", c.Ownership.OwnerTeamRef)
-	add("credential", c.Ownership.CredentialRefs...)
-	add("depends on", c.DependsOn...)
+	add("criticality", "criticality", c.Criticality)
+	add("owner", "owner", c.Ownership.OwnerActorRef)
+	add("team", "team", c.Ownership.OwnerTeamRef)
+	add("credential", "", c.Ownership.CredentialRefs...)
+	add("depends on", "", c.DependsOn...)
 	for _, name := range slices.Sorted(maps.Keys(c.Attributes)) {
 		if name != contracts.AttrAssetKey {
-			add("attribute", name+"="+c.Attributes[name])
+			add("attribute", "attribute "+name, name+"="+c.Attributes[name])
 		}
 	}
 }

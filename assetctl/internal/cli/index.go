@@ -1,10 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/asset-registry/asset-registry/assetctl/internal/client"
@@ -12,15 +12,11 @@ import (
 	"github.com/asset-registry/asset-registry/assetctl/internal/when"
 	"github.com/asset-registry/asset-registry/contracts"
 	"github.com/asset-registry/asset-registry/internal/serve"
-	"github.com/asset-registry/asset-registry/internal/wire"
 	pb "github.com/asset-registry/asset-registry/proto/assetregistry/v1"
 )
 
-// namedResults is how many of a file's assets are shown by name. Each costs a call.
-const namedResults = 200
-
 type indexCommand struct {
-	Files            []string   `arg:"" name:"file" help:"Documents, which may be gzipped, or - for standard input."`
+	Files            []string   `arg:"" name:"file" help:"Documents, which may be gzipped, folders of them, or - for standard input."`
 	Source           string     `placeholder:"NAME" help:"Who observed. The default depends on the format."`
 	Scope            string     `placeholder:"NAME" help:"Which instance of the source, such as a cluster."`
 	Mode             string     `placeholder:"MODE" help:"merge, replace, withdraw or snapshot. The default depends on the format."`
@@ -38,11 +34,13 @@ type indexCommand struct {
 type indexed struct {
 	File string `json:"file"`
 	*written
-	Error *client.Error `json:"error,omitempty"`
+	Error   *client.Error `json:"error,omitempty"`
+	Ignored bool          `json:"ignored,omitempty"` // in a folder, and no known document
 }
 
 func (c *indexCommand) Run(ctx context.Context, con *console) error {
-	if err := c.check(); err != nil {
+	files := candidates(c.Files)
+	if err := c.check(len(files)); err != nil {
 		return err
 	}
 	registry, err := c.dial()
@@ -52,27 +50,39 @@ func (c *indexCommand) Run(ctx context.Context, con *console) error {
 	defer registry.Close()
 
 	var all []indexed
-	failed := &filesError{total: len(c.Files), status: 3}
-	var fatal error // once set, no further file is sent
-	for _, file := range c.Files {
-		result, err := indexed{File: file}, fatal
-		if fatal == nil {
-			result.written, err = c.send(ctx, con, registry, file)
+	report := &indexReport{con: con, registry: registry, names: namedPerRun, total: written{DryRun: c.DryRun}}
+	failed := &filesError{total: len(files), status: 3}
+	fruitful := map[string]bool{} // the folders that held a document
+	var fatal error               // once set, no further file is sent
+	for i, file := range files {
+		result, err := indexed{File: file.path}, cmp.Or(fatal, file.err)
+		if err == nil {
+			result.written, err = c.send(ctx, con, registry, file.path, fmt.Sprintf("[%d/%d]", i+1, len(files)))
 		}
-		if err != nil {
-			result.Error = failed.add(con, file, err)
-		} else if !c.JSON {
-			result.print(ctx, con, registry)
+		if result.Ignored = file.isStray(err); result.Ignored {
+			failed.total--
+		} else if fruitful[file.folder] = true; err != nil {
+			result.Error = failed.add(con, file.path, err)
+			if ctx.Err() != nil || hopeless(result.Error.Code) {
+				fatal = errNotSent
+			}
 		}
-		if fatal == nil && err != nil && (ctx.Err() != nil || hopeless(result.Error.Code)) {
-			fatal = errNotSent
+		if c.JSON {
+			all = append(all, result)
+		} else {
+			report.add(ctx, result)
 		}
-		all = append(all, result)
 	}
-	if c.JSON {
-		if err := con.json(all); err != nil {
-			return err
+	for _, path := range c.Files {
+		if !fruitful[path] && !slices.Contains(files, candidate{path: path}) {
+			failed.total++
+			all = append(all, indexed{File: path, Error: failed.add(con, path, errNoDocuments)})
 		}
+	}
+	if !c.JSON {
+		report.close(len(files))
+	} else if err := con.json(all); err != nil {
+		return err
 	}
 	if failed.count > 0 {
 		return failed
@@ -80,23 +90,23 @@ func (c *indexCommand) Run(ctx context.Context, con *console) error {
 	return nil
 }
 
-func (c *indexCommand) check() error {
+func (c *indexCommand) check(files int) error {
 	if first := slices.Index(c.Files, "-"); first >= 0 && slices.Contains(c.Files[first+1:], "-") {
 		return serve.Usagef("standard input can be read only once")
 	}
-	if len(c.Files) > 1 && contracts.NormalizeKey(c.Mode) == "snapshot" {
+	if files > 1 && contracts.NormalizeKey(c.Mode) == "snapshot" {
 		return serve.Usagef("--mode snapshot takes one file: each would withdraw what the one before recorded")
 	}
 	return nil
 }
 
-func (c *indexCommand) send(ctx context.Context, con *console, registry *client.Client, file string) (*written, error) {
+func (c *indexCommand) send(ctx context.Context, con *console, registry *client.Client, file, position string) (*written, error) {
 	document, err := openDocument(ctx, file, con.in)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = document.Close() }()
-	defer term.Progress(con.err, "Indexing "+file)()
+	defer term.Progress(con.err, position+" Indexing "+file)()
 	answer, err := registry.Index(ctx, &pb.IndexOptions{
 		Source: c.Source, Scope: c.Scope, Mode: c.Mode, ObservedAt: endOf(c.ObservedAt), Format: c.Format,
 		Subject: c.Subject, Environment: c.Environment, AllowMassRemoval: c.AllowMassRemoval, DryRun: c.DryRun,
@@ -105,32 +115,6 @@ func (c *indexCommand) send(ctx context.Context, con *console, registry *client.
 		return nil, err
 	}
 	return writtenFrom(answer, c.DryRun), nil
-}
-
-func (r indexed) print(ctx context.Context, con *console, registry *client.Client) {
-	naming := true
-	for i, result := range r.Results {
-		name := result.AssetID
-		if naming && i < namedResults && (!r.DryRun || result.Outcome != "created") {
-			// Names are a courtesy: a token that can write need not be able to read.
-			found, err := registry.GetAsset(ctx, &pb.GetAssetRequest{AssetId: result.AssetID})
-			if naming = err == nil; naming {
-				asset := wire.AssetFromProto(found.GetAsset())
-				if name = nameOf(asset); labelOf(asset) != "" {
-					name += "  " + labelOf(asset)
-				}
-			}
-		}
-		con.line("%-10s  %s", result.Outcome, name)
-	}
-	for _, warning := range r.Warnings {
-		con.note("warning: %s: %s", r.File, warning)
-	}
-	summary := r.summary()
-	for _, kind := range slices.Sorted(maps.Keys(r.Skipped)) {
-		summary += fmt.Sprintf("; skipped %d %s", r.Skipped[kind], kind)
-	}
-	con.line("%s (%s): %s%s", r.File, r.Format, summary, r.suffix())
 }
 
 // hopeless reports whether every other file would fail the same way.

@@ -77,3 +77,11 @@ func labelOf(a contracts.Asset) string {
 	}
 	return cmp.Or(a.Attributes[contracts.AttrDisplayName], image)
 }
+
+// titleOf is a's name, and its label if it has one.
+func titleOf(a contracts.Asset) string {
+	if label := labelOf(a); label != "" {
+		return nameOf(a) + "  " + label
+	}
+	return nameOf(a)
+}

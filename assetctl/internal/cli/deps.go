@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/asset-registry/asset-registry/assetctl/internal/depgraph"
+	"github.com/asset-registry/asset-registry/assetctl/internal/diagram"
+	"github.com/asset-registry/asset-registry/internal/serve"
+	pb "github.com/asset-registry/asset-registry/proto/assetregistry/v1"
+)
+
+type depsCommand struct {
+	Asset string `arg:"" help:"TYPE:KEY, or an asset id."`
+	Up    bool   `help:"Show what needs the asset, instead of what it needs."`
+	Depth *int32 `placeholder:"N" help:"Follow at most this many dependencies in a row. By default, all."`
+	walkOutput
+	connection
+}
+
+func (c *depsCommand) Run(ctx context.Context, con *console) error {
+	if err := c.check(); err != nil {
+		return err
+	}
+	request := &pb.WalkDependenciesRequest{AssetId: c.Asset, Direction: "down"}
+	title, verb, arrows := "What %s needs", "Needs", "what is needed"
+	if c.Up {
+		request.Direction, title, verb, arrows = "up", "What needs %s", "Needed by", "what is affected"
+	}
+	within := ""
+	if c.Depth != nil {
+		if request.Depth = *c.Depth; *c.Depth < 1 {
+			return serve.Usagef("--depth must be 1 or more")
+		}
+		within = " within " + counted(int64(*c.Depth), "step")
+	}
+	registry, err := c.dial()
+	if err != nil {
+		return err
+	}
+	defer registry.Close()
+	walk, err := registry.WalkDependencies(ctx, request)
+	if err != nil {
+		return err
+	}
+	graph := depgraph.FromWalk(walk, c.Up)
+	summary := fmt.Sprintf("%s %s%s.", verb, census(graph), within)
+	return c.show(con, walk, diagram.Picture{
+		Title: fmt.Sprintf(title, c.Asset), Subtitle: summary + " Arrows point to " + arrows + ".",
+		Graph: graph, Notes: caveats(walk.GetUnresolved(), walk.GetTruncated()),
+	}, summary)
+}

@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"strconv"
+
+	"github.com/asset-registry/asset-registry/assetctl/internal/depgraph"
+	"github.com/asset-registry/asset-registry/assetctl/internal/diff"
+	"github.com/asset-registry/asset-registry/assetctl/internal/when"
+	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/internal/serve"
+)
+
+type diffCommand struct {
+	Times []when.Span `arg:"" optional:"" name:"time" help:"FROM, then TO, which is now by default. A date means the end of that day, UTC."`
+	From  *when.Span  `placeholder:"TIME" help:"The earlier time, instead of the argument."`
+	To    *when.Span  `placeholder:"TIME" help:"The later time, instead of the argument."`
+	Type  []string    `short:"t" placeholder:"TYPE" help:"Only these types: image, container, service, integration, plugin, host."`
+	output
+	connection
+}
+
+func (c *diffCommand) Run(ctx context.Context, con *console) error {
+	if err := c.settleTimes(); err != nil {
+		return err
+	}
+	registry, err := c.dial()
+	if err != nil {
+		return err
+	}
+	defer registry.Close()
+	changes := registry.Changes(ctx, endOf(c.From), endOf(c.To), c.Type)
+	if c.JSON {
+		return printArray(con, changes)
+	}
+	return c.print(con, changes)
+}
+
+// settleTimes gives the arguments to the flags that are not set.
+func (c *diffCommand) settleTimes() error {
+	for i := range c.Times {
+		switch {
+		case c.From == nil:
+			c.From = &c.Times[i]
+		case c.To == nil:
+			c.To = &c.Times[i]
+		default:
+			return serve.Usagef("diff takes two times at most: FROM and TO")
+		}
+	}
+	if c.From == nil {
+		return serve.Usagef("say since when, as in `assetctl diff yesterday`")
+	}
+	if c.To != nil && c.To.End.Before(c.From.End) {
+		return serve.Usagef("FROM (%s) is after TO (%s)", contracts.FormatTime(c.From.End), contracts.FormatTime(c.To.End))
+	}
+	return nil
+}
+
+func (c *diffCommand) print(con *console, changes iter.Seq2[diff.Change, error]) error {
+	counts := map[diff.Kind]int{}
+	for change, err := range changes {
+		if err != nil {
+			return err
+		}
+		counts[change.Kind]++
+		con.line("%-8s  %s", change.Kind, titleOf(change.Asset))
+		for _, field := range change.Fields {
+			con.line("            %s: %s → %s", field.Name, shownValue(field, field.Old), shownValue(field, field.New))
+		}
+	}
+	to := "now"
+	if c.To != nil {
+		to = contracts.FormatTime(c.To.End)
+	}
+	con.line("From %s to %s: %d added, %d removed, %d restored, %d changed", contracts.FormatTime(c.From.End), to,
+		counts[diff.Added], counts[diff.Removed], counts[diff.Restored], counts[diff.Changed])
+	return nil
+}
+
+// shownValue quotes a value, so that none can pass for the arrow or for "unset".
+func shownValue(field diff.Field, value string) string {
+	if field.Name == "dependsOn" {
+		value = depgraph.ShortRef(value)
+	}
+	if value != "" {
+		value = strconv.Quote(value)
+	}
+	return cmp.Or(value, "unset")
+}

@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/asset-registry/asset-registry/assetctl/internal/depgraph"
+	"github.com/asset-registry/asset-registry/assetctl/internal/diagram"
+	"github.com/asset-registry/asset-registry/assetctl/internal/term"
+	"github.com/asset-registry/asset-registry/internal/serve"
+)
+
+// listed is how many names a closing list holds.
+const listed = 20
+
+const truncatedNote = "Incomplete: the registry cut its answer at 4 MiB, so more assets are involved than are shown."
+
+// walkOutput is how deps and impact show an answer.
+type walkOutput struct {
+	SVG string `name:"svg" placeholder:"FILE" help:"Also write a picture to this file; with -, print only the picture."`
+	output
+}
+
+func (o walkOutput) check() error {
+	if o.SVG == "-" && o.JSON {
+		return serve.Usagef("--json and --svg - would share standard output: give --svg a file")
+	}
+	return nil
+}
+
+// show prints the response, or the picture's graph as a tree with its services and notes.
+func (o walkOutput) show(con *console, response proto.Message, picture diagram.Picture, summary string) error {
+	if o.SVG != "" {
+		err := deliver(o.SVG, con.out, func(file *os.File) error {
+			_, err := file.Write(picture.SVG())
+			return err
+		})
+		if err != nil || o.SVG == "-" {
+			return err
+		}
+	}
+	if o.JSON {
+		text, err := protojson.MarshalOptions{EmitDefaultValues: true}.Marshal(response)
+		if err != nil {
+			return err
+		}
+		return con.json(json.RawMessage(text))
+	}
+	if len(picture.Graph.Roots) > 0 {
+		for _, line := range append(picture.Graph.Tree(), "") {
+			con.line("%s", line)
+		}
+	}
+	printServices(con, picture.Graph.Services())
+	for _, line := range append([]string{summary}, picture.Notes...) {
+		con.line("%s", line)
+	}
+	return nil
+}
+
+func printServices(con *console, services []depgraph.Service) {
+	if len(services) == 0 {
+		return
+	}
+	table := term.NewTable(con.out)
+	table.Row("SERVICE", "CRITICALITY", "OWNER", "REACHED")
+	for _, s := range services {
+		how := "through another service"
+		if s.Direct {
+			how = "directly"
+		}
+		if s.Guess {
+			how += " (a guess)"
+		}
+		table.Row(s.Name, string(s.Criticality), cmp.Or(s.Owner, "no owner"), how)
+	}
+	_ = table.Flush() // the console reports a failed write
+	con.line("")
+}
+
+// census counts the assets beyond the roots, as in "2 images, 1 service".
+func census(g depgraph.Graph) string {
+	counts := map[string]int64{}
+	for _, node := range g.Nodes() {
+		counts[node.Kind]++
+	}
+	for _, root := range g.Roots {
+		counts[root.Kind]--
+	}
+	var parts []string
+	for _, kind := range []string{"image", "container", "service", "plugin", "integration", "host"} {
+		if counts[kind] > 0 {
+			parts = append(parts, counted(counts[kind], kind))
+		}
+	}
+	return cmp.Or(strings.Join(parts, ", "), "no recorded asset")
+}
+
+// bounded returns a heading and the first few of total names, or nothing if there are none.
+func bounded(heading string, names []string, total int) (lines []string) {
+	if total == 0 {
+		return nil
+	}
+	lines = append(lines, heading)
+	for _, name := range slices.Sorted(slices.Values(names))[:min(len(names), listed)] {
+		lines = append(lines, "  "+name)
+	}
+	if more := total - len(lines) + 1; more > 0 {
+		lines = append(lines, fmt.Sprintf("  and %d more, which --json lists", more))
+	}
+	return lines
+}
+
+// caveats says what a walk could not follow.
+func caveats(unresolved []string, truncated bool) []string {
+	names := make([]string, len(unresolved))
+	for i, ref := range unresolved {
+		names[i] = depgraph.ShortRef(ref)
+	}
+	notes := bounded("Unresolved (depended on, but no live asset):", names, len(names))
+	if truncated {
+		notes = slices.Insert(notes, 0, truncatedNote)
+	}
+	return notes
+}

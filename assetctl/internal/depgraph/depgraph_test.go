@@ -1,0 +1,81 @@
+package depgraph
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	pb "github.com/asset-registry/asset-registry/proto/assetregistry/v1"
+)
+
+// assets makes an asset of each TYPE:KEY, which is also its id.
+func assets(names ...string) (all []*pb.Asset) {
+	for _, name := range names {
+		kind, key, _ := strings.Cut(name, ":")
+		all = append(all, &pb.Asset{AssetId: name, Type: kind, Criticality: "unknown", Attributes: map[string]string{"asset_key": key}})
+	}
+	return all
+}
+
+func edge(from, to string) *pb.Edge { return &pb.Edge{From: from, To: to, Kind: "depends_on"} }
+
+func TestTreeDrawsEachSubtreeOnce(t *testing.T) {
+	walk := &pb.WalkDependenciesResponse{
+		Assets: assets("service:a", "service:c", "service:b", "service:d"),
+		Edges: []*pb.Edge{
+			edge("service:a", "service:c"), edge("service:a", "service:b"),
+			edge("service:b", "service:d"), edge("service:c", "service:d"), edge("service:d", "service:a"),
+		},
+		Unresolved: []string{"gn:t:host:n1"},
+	}
+	walk.Assets[3].DependsOn = walk.GetUnresolved()
+	want := `service a
+├─ service b
+│  └─ service d
+│     ├─ service a  (cycle)
+│     └─ host:n1  (unresolved)
+└─ service c
+   └─ service d  (shown above)`
+	if got := strings.Join(FromWalk(walk, false).Tree(), "\n"); got != want {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
+func TestLongChainIsDrawnWholeAndNarrow(t *testing.T) {
+	walk := &pb.WalkDependenciesResponse{Assets: assets("host:0")}
+	for i := range 2000 {
+		next := fmt.Sprint("host:", i+1)
+		walk.Assets, walk.Edges = append(walk.Assets, assets(next)...), append(walk.Edges, edge(fmt.Sprint("host:", i), next))
+	}
+	links := 0
+	for _, line := range FromWalk(walk, false).Tree() {
+		if links += strings.Count(line, "└─"); len(line) > 100 {
+			t.Fatalf("too wide: %s", line)
+		}
+	}
+	if links != 2000 {
+		t.Errorf("drew %d links", links)
+	}
+}
+
+func TestServicesBehindASharedTagAreGuesses(t *testing.T) {
+	g := FromImpact(&pb.FindImpactResponse{
+		Assets:  assets("image:built", "image:tagged", "service:sure", "service:maybe", "service:caller"),
+		Matches: []*pb.Match{{AssetId: "image:built", Purl: "pkg:npm/%40shop/cart@1.0%2B1"}},
+		Edges: []*pb.Edge{
+			{From: "image:tagged", To: "image:built", Kind: "same_image", Probable: true},
+			edge("service:sure", "image:built"), edge("service:maybe", "image:tagged"), edge("service:caller", "service:sure"),
+		},
+	})
+	var got []string
+	for _, s := range g.Services() {
+		got = append(got, fmt.Sprintf("%s direct=%t guess=%t", s.Name, s.Direct, s.Guess))
+	}
+	if want := []string{"caller direct=false guess=false", "maybe direct=true guess=true", "sure direct=true guess=false"}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+	if tree := g.Tree(); tree[0] != "package cart 1.0+1  npm/@shop" || !strings.Contains(tree[2], "image tagged  (a guess") {
+		t.Errorf("got %q", tree)
+	}
+}

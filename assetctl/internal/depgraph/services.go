@@ -1,0 +1,41 @@
+package depgraph
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/asset-registry/asset-registry/contracts"
+)
+
+// A Service is one that the roots lead to.
+type Service struct {
+	*Node
+	Direct bool // some path to it passes no other service
+	Guess  bool // every such path, or every path if it is not direct, has a probable link
+}
+
+// Services lists the services beyond the roots, the most critical first.
+func (g Graph) Services() (services []Service) {
+	isService := func(n *Node) bool { return n.Kind == string(contracts.TypeService) && !slices.Contains(g.Roots, n) }
+	direct := setOf(g.reach(func(from *Node, _ Link) bool { return !isService(from) }))
+	certain := setOf(g.reach(func(_ *Node, link Link) bool { return !link.Probable }))
+	both := setOf(g.reach(func(from *Node, link Link) bool { return !isService(from) && !link.Probable }))
+	for _, node := range g.Nodes() {
+		if isService(node) {
+			services = append(services, Service{node, direct[node], !certain[node] || direct[node] && !both[node]})
+		}
+	}
+	levels := contracts.Criticalities()
+	slices.SortFunc(services, func(a, b Service) int {
+		return cmp.Or(cmp.Compare(slices.Index(levels, b.Criticality), slices.Index(levels, a.Criticality)), compare(a.Node, b.Node))
+	})
+	return services
+}
+
+func setOf(list []*Node) map[*Node]bool {
+	set := make(map[*Node]bool, len(list))
+	for _, node := range list {
+		set[node] = true
+	}
+	return set
+}
