@@ -19,13 +19,14 @@ const (
 // claims gathers what a reader finds. It is the only way into a [Document], and
 // lets nothing in that the write path would refuse.
 type claims struct {
-	doc      Document
-	assets   map[string]int // "<type>:<key>" to its place in doc.Assets
-	edges    map[edge]struct{}
-	packages map[sbomID]*packageSet
-	unlisted int    // warnings past maxWarnings
-	whyEmpty string // what to tell the caller if no asset is found
-	err      error  // the limit that was passed
+	doc        Document
+	assets     map[string]int // "<type>:<key>" to its place in doc.Assets
+	edges      map[edge]struct{}
+	packages   map[sbomID]*packageSet
+	unlisted   int    // warnings past maxWarnings
+	mayBeEmpty bool   // an empty snapshot is for the registry to judge
+	whyEmpty   string // what to tell the caller if no asset is found
+	err        error  // the limit that was passed
 }
 
 type edge struct {
@@ -126,7 +127,7 @@ func (c *claims) depend(from, to string) {
 
 func (c *claims) document() (*Document, error) {
 	doc := c.doc
-	if len(doc.Assets) == 0 {
+	if len(doc.Assets) == 0 && !c.mayBeEmpty {
 		return nil, refuse("document", "%s", strings.TrimSuffix("names no asset: "+c.whyEmpty, ": "))
 	}
 	for e := range c.edges {

@@ -19,6 +19,7 @@ type input struct {
 	decoded   []byte
 	guessedAt int // the first line that was not UTF-8, or 0
 	top       *outline
+	objects   *manifests
 
 	attested []attestedSubject // what the statement around this document is about
 }

@@ -72,6 +72,11 @@ var formats = []format{
 	{"otlp-protobuf", "signals.runtime", "merge", isTracesProtobuf, readTracesProtobuf},
 	{"otlp-json", "signals.runtime", "merge", isTracesJSON, readTracesJSON},
 	{"assets", "external", "merge", isAssetList, readAssetList},
+	{"pods", "scanner.sbom.container", "replace", isPods, readPods},
+	{"docker-inspect", "scanner.sbom.container", "replace", isDockerInspect, readDockerInspect},
+	{"integrations", "integrations.profile", "replace", isIntegrations, readIntegrations},
+	{"backstage", "catalog.backstage", "replace", isBackstage, readBackstage},
+	{"plugins", "plugin.catalog", "replace", isPlugins, readPlugins},
 }
 
 // Read returns the claims in a request's raw body, which may be gzipped. An
