@@ -125,7 +125,12 @@ func (g *traceGraph) service(r traceResource) int32 {
 		g.out.skip("resource without a service name")
 		return traceNoService
 	}
-	ref, err := g.out.add(contracts.TypeService, r.name, map[string]string{contracts.AttrDisplayName: r.name})
+	// A display name that repeats the key would only be outranked, with a warning, by a catalogue's.
+	var attributes map[string]string
+	if r.name != contracts.NormalizeKey(r.name) {
+		attributes = map[string]string{contracts.AttrDisplayName: r.name}
+	}
+	ref, err := g.out.add(contracts.TypeService, r.name, attributes)
 	if err != nil {
 		g.out.warnf("a service was skipped: its name %v", err)
 		g.out.skip("service with a refused name")

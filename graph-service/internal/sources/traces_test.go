@@ -72,8 +72,8 @@ func traceEncodings(t testing.TB, data []byte) map[string][]byte {
 func TestTracesGiveTheSameCallsInEveryEncoding(t *testing.T) {
 	want := []contracts.Input{
 		{Type: "service", Key: "stock", Attributes: map[string]string{"display_name": "Stock", "version": "2.1"}, DependsOn: []string{"service:stock-db"}},
-		{Type: "service", Key: "shop", Attributes: map[string]string{"display_name": "shop"}, DependsOn: []string{"service:stock"}},
-		{Type: "service", Key: "mailer", Attributes: map[string]string{"display_name": "mailer"}},
+		{Type: "service", Key: "shop", Attributes: map[string]string{}, DependsOn: []string{"service:stock"}},
+		{Type: "service", Key: "mailer", Attributes: map[string]string{}},
 	}
 	forms := traceEncodings(t, traceSample(t))
 	forms["lines"] = traceSample(t)
