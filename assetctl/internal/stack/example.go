@@ -1,25 +1,45 @@
 package stack
 
 import (
+	"bytes"
 	"context"
-	_ "embed"
-
-	"google.golang.org/protobuf/encoding/protojson"
+	"embed"
+	"errors"
+	"fmt"
 
 	"github.com/asset-registry/asset-registry/assetctl/internal/client"
+	"github.com/asset-registry/asset-registry/contracts"
 	pb "github.com/asset-registry/asset-registry/proto/assetregistry/v1"
 )
 
-// example is a made-up payments company, as the body of POST /graph/assets.
+// example is a made-up payments company, as the documents that its tools would give.
+// Its gaps are deliberate, so that reports have something to find.
 //
-//go:embed example.json
-var example []byte
+//go:embed example
+var example embed.FS
 
-// exampleAsset is the one that the welcome suggests looking at.
-const exampleAsset = "service:payments-api"
+const (
+	exampleAsset     = "service:payments-api" // the welcome suggests looking at it
+	exampleComponent = "log4j-core"
 
-// recordExample records the example unless the tenant has any history, so a restart
-// appends nothing and restores nothing. It reports whether exampleAsset exists.
+	exampleSource    = "inventory.example"      // of the first document
+	exampleLastAsset = "plugin:iso20022-export" // only the last document creates it
+)
+
+var exampleDocuments = []struct{ file, source, scope, mode, environment string }{
+	{file: "hosts.ndjson", source: exampleSource},
+	{file: "checkout-web.cdx.json"},
+	{file: "payments-api.spdx.json"},
+	{file: "ledger.cdx.json"},
+	{file: "pods.yaml", scope: "prod-eu", mode: "snapshot", environment: "production"},
+	{file: "traces.jsonl"},
+	{file: "catalog-info.yaml"},
+	{file: "integrations.yaml"},
+	{file: "ratings.ndjson", source: exampleSource},
+	{file: "plugins.yaml"},
+}
+
+// recordExample records the example if it is due, and reports whether exampleAsset exists.
 func (s *stack) recordExample(ctx context.Context) (bool, error) {
 	if s.Empty {
 		return false, nil
@@ -29,18 +49,51 @@ func (s *stack) recordExample(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	defer c.Close()
-	history, err := c.ListHistory(ctx, &pb.ListHistoryRequest{Limit: 1})
+	due, err := exampleIsDue(ctx, c)
 	if err != nil {
 		return false, err
 	}
-	if len(history.GetEvents()) > 0 {
-		_, err := c.GetAsset(ctx, &pb.GetAssetRequest{AssetId: exampleAsset})
-		return err == nil, nil
+	if due {
+		if err := indexExample(ctx, c); err != nil {
+			return false, err
+		}
 	}
-	var request pb.RecordAssetsRequest
-	if err := protojson.Unmarshal(example, &request); err != nil {
-		return false, err
+	return hasAsset(ctx, c, exampleAsset)
+}
+
+// exampleIsDue reports whether the tenant has no history, or one that began with
+// the example and never got to its end. The log itself tells, and a deleted asset
+// still counts, so any other restart appends nothing and restores nothing.
+func exampleIsDue(ctx context.Context, c *client.Client) (bool, error) {
+	history, err := c.ListHistory(ctx, &pb.ListHistoryRequest{Limit: 1})
+	if err != nil || len(history.GetEvents()) == 0 {
+		return err == nil, err
 	}
-	_, err = c.RecordAssets(ctx, &request)
+	if history.GetEvents()[0].GetSource() != exampleSource {
+		return false, nil
+	}
+	finished, err := hasAsset(ctx, c, exampleLastAsset)
+	return !finished, err
+}
+
+func indexExample(ctx context.Context, c *client.Client) error {
+	for _, d := range exampleDocuments {
+		data, err := example.ReadFile("example/" + d.file)
+		if err != nil {
+			return err
+		}
+		options := &pb.IndexOptions{Source: d.source, Scope: d.scope, Mode: d.mode, Environment: d.environment}
+		if _, err := c.Index(ctx, options, bytes.NewReader(data)); err != nil {
+			return fmt.Errorf("%s: %w", d.file, err)
+		}
+	}
+	return nil
+}
+
+func hasAsset(ctx context.Context, c *client.Client, ref string) (bool, error) {
+	_, err := c.GetAsset(ctx, &pb.GetAssetRequest{AssetId: ref})
+	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Code == contracts.CodeNotFound {
+		return false, nil
+	}
 	return err == nil, err
 }

@@ -9,11 +9,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5/pgconn"
-	"google.golang.org/protobuf/encoding/protojson"
-
-	"github.com/asset-registry/asset-registry/contracts"
-	"github.com/asset-registry/asset-registry/internal/wire"
-	pb "github.com/asset-registry/asset-registry/proto/assetregistry/v1"
 )
 
 func FuzzEnvReadsBack(f *testing.F) {
@@ -93,28 +88,5 @@ func TestExternalURLChangesOnlyTheDatabase(t *testing.T) {
 		if err != nil || c.Database != "new" || c.Host != "h" || c.Port != 5 || c.Password != "p@ss" || c.RuntimeParams["application_name"] != "a b" {
 			t.Errorf("%s: got %+v, %v", given, c, err)
 		}
-	}
-}
-
-func TestExampleIsValidAndWhole(t *testing.T) {
-	var request pb.RecordAssetsRequest
-	if err := protojson.Unmarshal(example, &request); err != nil {
-		t.Fatal(err)
-	}
-	names, types, needed := map[string]bool{}, map[string]bool{}, []string{exampleAsset}
-	for _, in := range request.GetAssets() {
-		if _, faults := wire.InputFromProto(in).Normalize(Tenant); len(faults) > 0 {
-			t.Errorf("%s: %v", in.GetKey(), faults)
-		}
-		names[in.GetType()+":"+in.GetKey()], types[in.GetType()] = true, true
-		needed = append(needed, in.GetDependsOn()...)
-	}
-	for _, name := range needed {
-		if !names[name] {
-			t.Errorf("%s is missing", name)
-		}
-	}
-	if len(types) != len(contracts.AssetTypes()) {
-		t.Errorf("only the types %v", types)
 	}
 }

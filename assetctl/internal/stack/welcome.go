@@ -18,7 +18,8 @@ func (s *stack) welcome(hasExample bool) string {
 
 	commands := []string{ctl("add host:build-01 --team platform --criticality low"), ctl("list")}
 	if hasExample {
-		commands = append(commands, ctl("get "+exampleAsset+" --claims --lineage"))
+		commands = append(commands, ctl("get "+exampleAsset+" --claims --lineage"),
+			ctl("impact "+exampleComponent), ctl("deps "+exampleAsset))
 	}
 	commands = append(commands, ctl("history"))
 	if s.NoProjector {
