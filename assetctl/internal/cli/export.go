@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -9,12 +10,13 @@ import (
 
 	"github.com/asset-registry/asset-registry/assetctl/internal/atomicfile"
 	"github.com/asset-registry/asset-registry/assetctl/internal/term"
+	"github.com/asset-registry/asset-registry/contracts"
 	pb "github.com/asset-registry/asset-registry/proto/assetregistry/v1"
 )
 
 type exportCommand struct {
 	filters
-	Format string `xor:"format" placeholder:"FORMAT" help:"ndjson (the default) or json."`
+	Format string `xor:"format" placeholder:"FORMAT" help:"ndjson (the default), json or csv."`
 	JSON   bool   `name:"json" xor:"format" help:"The same as --format json."`
 	Out    string `short:"o" placeholder:"FILE" help:"Write this file, whole or not at all, instead of standard output."`
 	connection
@@ -33,15 +35,23 @@ func (c *exportCommand) Run(ctx context.Context, con *console) error {
 		request.Format = "json"
 	}
 	var summary *pb.ExportSummary
+	var csvSum string
 	err = deliver(c.Out, con.out, func(file *os.File) (err error) {
 		defer term.Progress(con.err, "Exporting...")()
-		summary, err = registry.Export(ctx, request, file)
+		if contracts.NormalizeKey(c.Format) == "csv" {
+			summary, csvSum, err = exportCSV(ctx, registry, request, file)
+		} else {
+			summary, err = registry.Export(ctx, request, file)
+		}
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	con.note("Exported %s, verified: SHA-256 %s", counted(summary.GetAssetCount(), "asset"), summary.GetContentSha256())
+	con.note("Exported %s, verified: SHA-256 %s", counted(summary.GetAssetCount(), "asset"), cmp.Or(csvSum, summary.GetContentSha256()))
+	if csvSum != "" {
+		con.note("Converted from the NDJSON export with SHA-256 %s", summary.GetContentSha256())
+	}
 	if summary.GetLogSequence() > 0 {
 		con.note("Log position: sequence %d, chain hash %s", summary.GetLogSequence(), summary.GetLogChainHash())
 	}
@@ -74,6 +84,19 @@ func deliver(path string, stdout io.Writer, fill func(*os.File) error) error {
 }
 
 func spool(w io.Writer, fill func(*os.File) error) error {
+	return withScratchFile(func(file *os.File) error {
+		if err := fill(file); err != nil {
+			return err
+		}
+		if _, err := file.Seek(0, io.SeekStart); err != nil {
+			return err
+		}
+		_, err := io.Copy(w, file)
+		return err
+	})
+}
+
+func withScratchFile(use func(*os.File) error) error {
 	file, err := os.CreateTemp("", "assetctl-")
 	if err != nil {
 		return fmt.Errorf("make room to check the result before writing it: %w", err)
@@ -83,12 +106,5 @@ func spool(w io.Writer, fill func(*os.File) error) error {
 		defer func() { _ = os.Remove(file.Name()) }()
 	}
 	defer func() { _ = file.Close() }()
-	if err := fill(file); err != nil {
-		return err
-	}
-	if _, err := file.Seek(0, io.SeekStart); err != nil {
-		return err
-	}
-	_, err = io.Copy(w, file)
-	return err
+	return use(file)
 }
