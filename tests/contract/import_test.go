@@ -35,8 +35,7 @@ func TestImportRecordsAWholeTableOrNothing(t *testing.T) {
 	equal(t, "attributes", web.GetAttributes(), map[string]string{"asset_key": "web-1"})
 	equal(t, "team and criticality", web.GetOwnership().GetOwnerTeamRef()+" "+web.GetCriticality(), "team:platform high")
 	contains(t, importFile(t, r, u, 0, file, "--type=host", "--source=cmdb", "--mode=snapshot").Stdout(), "1 tombstoned")
-	contains(t, importFile(t, r, u, 3, "host\n", "--type=host", "--source=cmdb", "--mode=snapshot").Stderr(), "MASS_REMOVAL")
-	contains(t, importFile(t, r, u, 0, "host\n", "--type=host", "--source=cmdb", "--mode=snapshot", "--allow-mass-removal").Stdout(), "1 tombstoned")
+	contains(t, importFile(t, r, u, 3, "host\n", "--type=host", "--source=cmdb", "--mode=snapshot").Stderr(), "no assets below the header")
 }
 
 func TestEditedCSVExportComesBackAsCorrections(t *testing.T) {

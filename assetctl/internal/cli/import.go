@@ -114,13 +114,11 @@ func (c *importCommand) batch(ctx context.Context, registry *client.Client, s *s
 		return s.Corrections(registry.Assets(ctx, &pb.QueryAssetsRequest{IncludeTombstones: true}, 0))
 	}
 	batch := s.Inputs()
-	if len(batch.Inputs) == 0 && !c.snapshot() {
+	if len(batch.Inputs) == 0 {
 		return nil, unfitError{fmt.Errorf("%s: there are no assets below the header in row %d", c.File, s.Header.Number)}
 	}
 	return batch, nil
 }
-
-func (c *importCommand) snapshot() bool { return contracts.NormalizeKey(c.Mode) == "snapshot" }
 
 func (c *importCommand) send(ctx context.Context, con *console, registry *client.Client, batch *sheet.Batch) (*pb.WriteResponse, error) {
 	options := &pb.IndexOptions{
@@ -143,9 +141,6 @@ func (c *importCommand) send(ctx context.Context, con *console, registry *client
 		if err := encoder.Encode(in); err != nil {
 			return nil, err
 		}
-	}
-	if len(batch.Inputs) == 0 {
-		document.WriteString("[]")
 	}
 	defer term.Progress(con.err, "Importing "+c.File)()
 	return registry.Index(ctx, options, bytes.NewReader(document.Bytes()))

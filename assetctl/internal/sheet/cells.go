@@ -66,6 +66,8 @@ func setOwner(o *contracts.Ownership, cell string) error {
 func setTeam(o *contracts.Ownership, cell string) error {
 	if kind, id, isRef := strings.Cut(cell, ":"); isRef && strings.EqualFold(kind, "team") {
 		cell = id
+	} else {
+		cell = strings.ToLower(strings.TrimSuffix(cell, "."))
 	}
 	team := "team:" + strings.Join(strings.Fields(cell), "-")
 	if o.OwnerTeamRef != "" && o.OwnerTeamRef != team {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +22,7 @@ type Sheet struct {
 
 	options Options
 	index   map[string]int // of each field's column
+	totals  []int          // the row that was skipped as totals, if any
 }
 
 // A Fault is a cell that cannot go in. It never repeats the value.
@@ -62,7 +64,31 @@ func Read(content []byte, o Options) (*Sheet, error) {
 	if _, ok := s.index[fieldType]; !ok && o.Type == "" {
 		return nil, errors.New("no column gives the assets' type: give one, such as --type host")
 	}
+	s.dropRemarks()
 	return s, nil
+}
+
+var totalLabel = regexp.MustCompile(`(?i)^(?:(?:grand |sub-?)?totals?|sum|summe|gesamt|totaal|totale)(?::.*| \(?\d+\)?)?$`)
+
+// dropRemarks takes out a closing row of totals, and rows whose key is commented
+// out. A row with an asset id is neither, whatever its key.
+func (s *Sheet) dropRemarks() {
+	if n := len(s.Rows); n > 1 {
+		last := s.Rows[n-1]
+		label := cmp.Or(last.Cells...)
+		if totalLabel.MatchString(label) && slices.Contains([]string{"", label}, s.cell(last, fieldKey)) && s.cell(last, fieldID) == "" {
+			s.Rows, s.totals = s.Rows[:n-1], []int{last.Number}
+		}
+	}
+	s.Rows = slices.DeleteFunc(s.Rows, func(row table.Row) bool {
+		key := s.cell(row, fieldKey)
+		comment := strings.HasPrefix(key, "#") && !table.IsError(key) && s.cell(row, fieldID) == ""
+		if comment {
+			s.Comments = append(s.Comments, row.Number)
+		}
+		return comment
+	})
+	slices.Sort(s.Comments)
 }
 
 // Inputs reads every row as an observation. An empty cell claims nothing.
@@ -95,6 +121,7 @@ func (s *Sheet) Inputs() *Batch {
 
 func (s *Sheet) finish(b *Batch) *Batch {
 	b.warnOf(s.Comments, "skipped for starting with #")
+	b.warnOf(s.totals, "skipped as a row of totals")
 	slices.SortStableFunc(b.Faults, func(x, y Fault) int { return x.Row - y.Row })
 	return b
 }

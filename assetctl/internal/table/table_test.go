@@ -79,7 +79,7 @@ func TestBrokenFilesAreRefusedWithTheirLine(t *testing.T) {
 		"\xff\xfen\x00a":              "cut short",
 		"PK\x03\x04cut":               "cut short",
 		"\xd0\xcf\x11\xe0":            ".xls",
-		" \n":                         "empty",
+		"\r\n":                        "empty",
 		"a,b\n1,2\n":                  "header",
 		"name" + strings.Repeat(",", maxColumns) + "\n": "too large",
 	} {
@@ -156,7 +156,7 @@ func TestDamagedOrHugeWorkbooksAreRefused(t *testing.T) {
 
 func TestGuardStopsFormulasAndRewrites(t *testing.T) {
 	for cell, want := range map[string]string{
-		"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@a": "'@a", " =1": "' =1", "\t=1": "'\t'=1", "'a": "''a", "a;=1": "a;'=1",
+		"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@a": "'@a", "  =1": "'  =1", "\t=1": "'\t'=1", "'a": "''a", "a;=1": "a;'=1",
 		"007": "'007", "1.10": "'1.10", "a=b": "a=b", "42": "42", "": "",
 	} {
 		if got := Guard(cell); got != want {
