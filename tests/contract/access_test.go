@@ -27,6 +27,8 @@ func routes(t *testing.T) []route {
 		{"query", reading, func(c stack.Client) error { return c.Query(&pb.QueryAssetsRequest{}).Err }},
 		{"query by POST", reading, func(c stack.Client) error { return c.PostQuery(&pb.QueryAssetsRequest{}).Err }},
 		{"get", reading, func(c stack.Client) error { return c.Get(&pb.GetAssetRequest{AssetId: "host:a"}).Err }},
+		{"dependencies", reading, func(c stack.Client) error { return c.Walk(&pb.WalkDependenciesRequest{AssetId: "host:a"}).Err }},
+		{"impact", reading, func(c stack.Client) error { return c.Impact("lib").Err }},
 		{"history", reading, func(c stack.Client) error { return c.History(&pb.ListHistoryRequest{}).Err }},
 		{"export", "graph:export", func(c stack.Client) error { return c.Export(&pb.ExportAssetsRequest{}).Err }},
 		{"record", "graph:write", func(c stack.Client) error { return c.Record(&pb.RecordAssetsRequest{Assets: list(host("b"))}).Err }},

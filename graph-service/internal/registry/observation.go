@@ -112,6 +112,9 @@ func (o *Observation) addStatements(inputs []contracts.Input, faults *contracts.
 		if o.Mode != Merge {
 			dropEmpty(s.content.Attributes)
 		}
+		if len(s.content.Attributes) == 0 {
+			s.content.Attributes = nil
+		}
 		o.Bytes += s.content.size()
 
 		s.Target = Target{o.Tenant, in.Type, contracts.AssetID(o.Tenant, in.Type, in.Key)}
@@ -166,7 +169,7 @@ func composed(in contracts.Input) contracts.Input {
 // Guard refuses a snapshot that looks like a broken export: one that names
 // nothing, or would withdraw at least 10 of the held claims and more than half.
 func (o *Observation) Guard(withdrawn, held int) error {
-	const advice = "if that is intended, send it again with allowMassRemoval"
+	const advice = "if that is intended, send it again with allowMassRemoval (assetctl: --allow-mass-removal)"
 	switch {
 	case o.AllowMassRemoval:
 		return nil

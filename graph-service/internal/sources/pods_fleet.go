@@ -124,7 +124,7 @@ func (f *podFleet) claimContainer(key string, g *podGroup, images podImages) {
 		}
 	}
 	for _, name := range podSorted(g.services) {
-		if service, err := f.out.add(contracts.TypeService, name, map[string]string{contracts.AttrDisplayName: name}); err != nil {
+		if service, err := f.out.add(contracts.TypeService, name, nil); err != nil {
 			f.out.warnf("%s: its service was dropped: the name %v", ref, err)
 		} else {
 			f.out.depend(service, ref)
