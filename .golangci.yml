@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [pgbouncer]
+  build-tags: [faults, pgbouncer]
 
 linters:
   default: standard

@@ -12,7 +12,7 @@ export GOFLAGS := $(shell go env GOFLAGS) -race
 export GORACE  := atexit_sleep_ms=0
 endif
 
-.PHONY: build run test test-containers test-pgbouncer fuzz bench-index generate lint check-generated check-breaking check-modules help
+.PHONY: build run test test-containers test-pgbouncer test-faults fuzz bench-index generate lint check-generated check-breaking check-modules help
 
 build: ## Build the programs, and the supervisor of the local PostgreSQL, into bin/
 	go build -o bin/ $(foreach name,$(PROGRAMS),./$(name)/cmd/$(name))
@@ -34,6 +34,10 @@ test-containers: ## Run the store tests through Testcontainers; needs a containe
 test-pgbouncer: ## Test connecting and migrating through PgBouncer; needs pgbouncer
 	go test -count=1 -tags pgbouncer -run PgBouncer ./internal/postgres
 
+# The scenarios mostly wait, so more of them run at once than there are cores.
+test-faults: ## Run the load and fault scenarios; needs pgbouncer; FAULT_SEED and FAULT_DURATION steer the random one
+	go test -count=1 -tags faults -parallel 6 -timeout 30m -v -run '$(SCENARIO)' ./tests/faults
+
 FUZZTIME ?= 1m
 fuzz: ## Run each fuzz target for FUZZTIME; FUZZ selects some by a pattern
 	@go test -list '^Fuzz.*$(FUZZ)' work | awk '/^Fuzz/ { names[n++] = $$1 } /^ok/ { while (n) print $$2, names[--n] }' | \
@@ -48,7 +52,7 @@ generate: .tools/buf ## Regenerate Go and OpenAPI from the .proto files
 	$(BUF) generate
 
 lint: .tools/buf .tools/golangci-lint ## Run go vet, golangci-lint and buf lint
-	go vet work
+	go vet -tags faults,pgbouncer work
 	.tools/golangci-lint run $(MODULES:%=./%/...)
 	$(BUF) lint
 

@@ -24,6 +24,7 @@ jobs:
       - run: sudo apt-get update && sudo apt-get install -y --no-install-recommends pgbouncer
       - run: make test
       - run: make test-pgbouncer
+      - run: make test-faults
       - run: make test-containers
       - run: make build
 
