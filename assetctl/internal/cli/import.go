@@ -12,10 +12,10 @@ import (
 	"github.com/asset-registry/asset-registry/assetctl/internal/client"
 	"github.com/asset-registry/asset-registry/assetctl/internal/sheet"
 	"github.com/asset-registry/asset-registry/assetctl/internal/term"
-	"github.com/asset-registry/asset-registry/assetctl/internal/typed"
 	"github.com/asset-registry/asset-registry/assetctl/internal/when"
 	"github.com/asset-registry/asset-registry/contracts"
 	"github.com/asset-registry/asset-registry/internal/serve"
+	"github.com/asset-registry/asset-registry/internal/typed"
 	pb "github.com/asset-registry/asset-registry/proto/assetregistry/v1"
 )
 

@@ -3,20 +3,17 @@ package sheet
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
-	"time"
 
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/asset-registry/asset-registry/assetctl/internal/table"
-	"github.com/asset-registry/asset-registry/assetctl/internal/typed"
 	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/internal/typed"
 )
 
 var (
-	lineEnds     = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")
-	durationPart = regexp.MustCompile(`(\d[\d.,]*) ?(?:(d)(?:ays?)?|(h)(?:ours?|rs?)?|(m)(?:inutes?|ins?)?|(s)(?:econds?|ecs?)?) ?`)
+	lineEnds = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")
 
 	errNoReference = errors.New("must be a reference, actor:<id> or team:<id>, never a person's name")
 )
@@ -42,7 +39,7 @@ func (o Options) set(in *contracts.Input, field, cell string) (err error) {
 		return setTeam(&in.Ownership, cell)
 	case fieldCredentials:
 		// No bare ids: a column of this name may hold the secrets themselves.
-		in.Ownership.CredentialRefs = items(cell)
+		in.Ownership.CredentialRefs = typed.List(cell)
 	case fieldDependsOn:
 		in.DependsOn = dependencies(cell)
 	default:
@@ -77,10 +74,6 @@ func setTeam(o *contracts.Ownership, cell string) error {
 	return nil
 }
 
-func items(cell string) []string {
-	return strings.Fields(strings.NewReplacer(",", " ", ";", " ", "|", " ").Replace(cell))
-}
-
 // dependencies splits at line ends, commas and semicolons. A line with just one
 // full reference stays whole, which is how a key can hold a comma.
 func dependencies(cell string) (refs []string) {
@@ -98,38 +91,13 @@ func dependencies(cell string) (refs []string) {
 	return refs
 }
 
-// attribute brings the attributes whose form the registry checks into that form.
+// attribute respells a cell, and names the option that would settle an ambiguous one.
 func (o Options) attribute(name, cell string) (string, error) {
-	switch name {
-	case contracts.AttrCountries, contracts.AttrStorageCountries, contracts.AttrProcessingCountries, contracts.AttrICTServiceTypes:
-		return strings.ToUpper(strings.Join(items(cell), ",")), nil
-	case contracts.AttrFunctionRefs, contracts.AttrContractRefs:
-		return strings.Join(items(cell), ","), nil
-	case contracts.AttrExposure:
-		return strings.ToLower(cell), nil
-	case contracts.AttrRTO, contracts.AttrRPO:
-		return o.duration(cell)
-	case contracts.AttrSupportEnd, contracts.AttrExtendedSupportEnd, contracts.AttrCustomSupportEnd, contracts.AttrReviewedOn:
-		date, err := typed.Date(cell, o.Dates)
-		if errors.Is(err, typed.ErrAmbiguousDate) {
-			err = fmt.Errorf("%w: write YYYY-MM-DD, or give --date-order dmy or mdy", err)
-		}
-		return date.Format(time.DateOnly), err
-	}
-	return cell, nil
-}
-
-// duration turns "1,5 Hours" into 1.5h.
-func (o Options) duration(cell string) (text string, err error) {
-	text = durationPart.ReplaceAllStringFunc(strings.ToLower(strings.Join(strings.Fields(cell), " ")), func(part string) string {
-		m := durationPart.FindStringSubmatch(part)
-		number, fault := typed.Number(m[1], o.Decimal)
-		if fault != nil {
-			err = fault
-		}
-		return number + strings.Join(m[2:], "")
-	})
-	if errors.Is(err, typed.ErrAmbiguousNumber) {
+	text, err := typed.Attribute(name, cell, o.Dates, o.Decimal)
+	switch {
+	case errors.Is(err, typed.ErrAmbiguousDate):
+		err = fmt.Errorf("%w: write YYYY-MM-DD, or give --date-order dmy or mdy", err)
+	case errors.Is(err, typed.ErrAmbiguousNumber):
 		err = fmt.Errorf("%w: give --decimal point or comma", err)
 	}
 	return text, err

@@ -11,8 +11,8 @@ import (
 	"unicode"
 
 	"github.com/asset-registry/asset-registry/assetctl/internal/table"
-	"github.com/asset-registry/asset-registry/assetctl/internal/typed"
 	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/internal/typed"
 )
 
 // The fields that a column can hold, by their headers in an export. An

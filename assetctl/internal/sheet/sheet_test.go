@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/asset-registry/asset-registry/assetctl/internal/typed"
 	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/internal/typed"
 )
 
 func read(t *testing.T, file string, o Options) *Sheet {

@@ -92,7 +92,7 @@ func (s *Server) index(ctx context.Context, options *pb.IndexOptions, body *spoo
 	for _, sbom := range document.SBOMs {
 		observation.SBOMs = append(observation.SBOMs, registry.NewSBOM(who.tenant, sbom))
 	}
-	document.Assets, document.SBOMs = nil, nil // or they would stay in memory beside their copies
+	document.SBOMs = nil // or they would stay in memory beside their copies
 
 	result, err := s.store.Record(ctx, observation, who.ActorRef)
 	if err != nil {

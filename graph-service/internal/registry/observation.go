@@ -70,7 +70,8 @@ func Absent(t Target) Statement { return Statement{Target: t, absent: true} }
 func (s Statement) Implied() bool { return s.key == "" }
 
 // Check normalises a request, and adds all its faults to faults. It needs no
-// stored state, so it runs before the log's lock is taken.
+// stored state, so it runs before the log's lock is taken. It empties r.Assets as
+// it goes, so that a large document is not in memory twice.
 func (r Request) Check(tenant string, now time.Time, faults *contracts.Violations) *Observation {
 	o := &Observation{Tenant: tenant, DryRun: r.DryRun, AllowMassRemoval: r.AllowMassRemoval}
 	var err error
@@ -101,6 +102,7 @@ func (o *Observation) addStatements(inputs []contracts.Input, faults *contracts.
 	named := make(map[string]int, len(inputs))
 	repeats := map[int][]Content{}
 	for i, raw := range inputs {
+		inputs[i] = contracts.Input{}
 		in, inputFaults := composed(raw).Normalize(o.Tenant)
 		s := Statement{index: i, key: in.Key, content: contentOf(in), absent: o.Mode == Withdraw}
 		for _, fault := range inputFaults {

@@ -131,6 +131,9 @@ func (l *assetList) take(r *assetRecord) {
 		return
 	}
 	l.dropPrivate(r)
+	for name, value := range r.Attributes {
+		r.Attributes[name] = respelt(name, value)
+	}
 	var ids []string
 	if foreign {
 		ids = r.leaveTenant()

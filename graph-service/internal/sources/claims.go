@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/internal/typed"
 )
 
 const (
@@ -82,7 +83,7 @@ func (c *claims) add(t contracts.AssetType, name string, attributes map[string]s
 	}
 	kept := c.doc.Assets[i].Attributes
 	for _, attribute := range slices.Sorted(maps.Keys(attributes)) {
-		value := norm.NFC.String(attributes[attribute])
+		value := respelt(attribute, norm.NFC.String(attributes[attribute]))
 		if err := contracts.CheckAttribute(attribute, value); err != nil {
 			c.warnf("%s %q: %s was dropped: it %v", t, key, contracts.FieldName(attribute), err)
 		} else if value != "" && kept[attribute] == "" {
@@ -143,4 +144,16 @@ func (c *claims) document() (*Document, error) {
 		doc.Warnings = append(doc.Warnings, fmt.Sprintf("%d more warnings are not listed", c.unlisted))
 	}
 	return &doc, nil
+}
+
+// respelt mends a value that the registry would refuse only for its spelling, such
+// as 30.06.2027. One that is ambiguous stays, and is refused.
+func respelt(name, value string) string {
+	if contracts.CheckAttribute(name, value) == nil {
+		return value
+	}
+	if mended, err := typed.Attribute(name, value, "", ""); err == nil && mended != "" && contracts.CheckText(value) == nil {
+		return mended
+	}
+	return value
 }

@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,8 +31,6 @@ var corpusSecrets = []string{
 	"superSecret", "cudatools@nvidia.com", "jane-doe-1@acme.com", "support@partner.org", "itsupport@example.com", "breanna-davison@example.com",
 	"Jane Doe", "Fedor Indutny",
 }
-
-var fileComponent = regexp.MustCompile(`"type":\s*"file"`)
 
 // TestCorpusYieldsItsFacts reads the real SBOMs in CORPUS_DIR.
 func TestCorpusYieldsItsFacts(t *testing.T) {
@@ -84,11 +81,8 @@ func (f corpusFacts) checkDocument(t *testing.T, data []byte) {
 	if f.Wrapper != "" {
 		f.Format = "in-toto"
 	}
-	packages, files := len(doc.SBOMs[0].Packages), 0
-	if f.Format == "cyclonedx-json" {
-		files = len(fileComponent.FindAll(data, -1))
-	}
-	if doc.Format != f.Format || len(doc.SBOMs) != 1 || packages > f.Components-files || (packages == 0) != (f.Components == files) || doc.Skipped["component"] > 0 {
+	packages := len(doc.SBOMs[0].Packages)
+	if doc.Format != f.Format || len(doc.SBOMs) != 1 || packages > f.Components || (packages == 0) != (f.Components == 0) || doc.Skipped["component"] > 0 {
 		t.Errorf("%s with %d packages, skipping %v; want %+v", doc.Format, packages, doc.Skipped, f)
 	}
 	switch {

@@ -77,10 +77,10 @@ func (s *subject) noteComponent(c component, out *claims) {
 	}
 }
 
-// keep adds a component to the packages, unless it is a file. Its number is for
+// keep adds a component to the packages, unless it is a file without a package URL. Its number is for
 // warnings, and is 0 for the subject itself.
 func (s *subject) keep(c component, number int, out *claims) {
-	if c.kind == "file" {
+	if c.kind == "file" && c.purl == "" {
 		return
 	}
 	purl, name, err := c.identify()

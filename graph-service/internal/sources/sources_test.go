@@ -219,3 +219,14 @@ func fuzzFormat(f *testing.F, format string) {
 		}
 	})
 }
+
+func TestDatesAndCodesAreReadAsPeopleSpellThem(t *testing.T) {
+	const attributes = `"attributes": {"support_end": "30.06.2027", "reviewed_on": "2 June 2026", "countries": "de; fr", "rto": "4 Hours"}`
+	for _, document := range []string{`{"type": "host", "key": "a", ` + attributes + `}`, `{"plugins": [{"id": "a", ` + attributes + `}]}`} {
+		got := fmt.Sprint(mustRead(t, []byte(document), Options{}).Assets[0].Attributes)
+		if got != "map[countries:DE,FR reviewed_on:2026-06-02 rto:4h support_end:2027-06-30]" {
+			t.Errorf("%s gave %s", document, got)
+		}
+	}
+	wantRefusal(t, []byte(`{"type": "host", "key": "a", "attributes": {"support_end": "01/02/2027"}}`), Options{}, "line 1: attributes.support_end", "YYYY-MM-DD")
+}

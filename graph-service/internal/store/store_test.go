@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -74,7 +75,7 @@ func hostID(key string) string { return contracts.AssetID(tenant, contracts.Type
 
 func (f fixture) try(ctx context.Context, r registry.Request, assets ...contracts.Input) (registry.Result, error) {
 	var faults contracts.Violations
-	r.Assets = assets
+	r.Assets = slices.Clone(assets)
 	o := r.Check(tenant, time.Now(), &faults)
 	if err := faults.Err(); err != nil {
 		return registry.Result{}, err

@@ -1,0 +1,215 @@
+package store
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/graph-service/internal/registry"
+)
+
+// Flags are parsed later, so -rapid.seed=0 still picks a random seed.
+func init() {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true", "rapid.shrinktime": "5s"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+}
+
+var (
+	modelKeys    = []string{"a", "b", "c"}
+	modelSources = []string{"manual", "", "cmdb", "scanner", "catalog.x", "integrations.x", "plugin.x", "scanner.x", "signals.x", "sync.x"}
+)
+
+func TestClaimsFollowTheModel(t *testing.T) {
+	checkModel(t, func(r *trial) {
+		// A few origins meet each other, and their own past, more often than many would.
+		sources := append(rapid.SliceOfN(rapid.SampledFrom(modelSources), 1, 3).Draw(r.t, "sources"), "manual")
+		for range 25 {
+			if oneIn(r.t, 10, "delete") {
+				r.delete(pick(r.t, "key", modelKeys...))
+				continue
+			}
+			request := r.drawRequest(sources)
+			r.record(request)
+			if oneIn(r.t, 6, "repeat") && r.record(request) > 0 {
+				r.t.Fatal("a repeated write appended an event")
+			}
+		}
+	})
+}
+
+func TestSnapshotGuardFollowsTheModel(t *testing.T) {
+	checkModel(t, func(r *trial) {
+		held := pick(r.t, "held", 9, 10, 11, 19, 20, 21, 22)
+		kept := max(0, held-pick(r.t, "dropped", 9, 10, 11))
+		r.record(registry.Request{Assets: hosts(held), ObservedAt: hour(0)})
+		r.record(registry.Request{Assets: hosts(held + 5)[held-1:], Scope: "other"})
+		r.record(registry.Request{Assets: hosts(held)[held-1:], ObservedAt: hour(pick(r.t, "last seen", 0, 2))})
+		r.record(registry.Request{
+			Mode: "snapshot", Assets: append(hosts(kept), hosts(held + 3)[held+pick(r.t, "known", 0, 3):]...), ObservedAt: hour(1),
+			AllowMassRemoval: oneIn(r.t, 4, "allow"), DryRun: oneIn(r.t, 4, "dry run"),
+		})
+	})
+}
+
+// A trial makes the same calls on the store and the model, in a fresh tenant.
+type trial struct {
+	t     *rapid.T
+	store *Store
+	model *model
+	seen  int // events
+}
+
+func checkModel(t *testing.T, play func(*trial)) {
+	f, tenants := newFixture(t), 0
+	rapid.Check(t, func(t *rapid.T) {
+		tenants++
+		clock := time.Now().UTC().Truncate(time.Second)
+		play(&trial{t: t, store: f.Store, model: &model{fmt.Sprint("m", tenants), clock, map[string]*modelAsset{}, map[modelOrigin]time.Time{}}})
+	})
+	f.log()
+}
+
+func pick[T any](t *rapid.T, label string, values ...T) T {
+	return rapid.SampledFrom(values).Draw(t, label)
+}
+
+func oneIn(t *rapid.T, n int, label string) bool { return rapid.IntRange(1, n).Draw(t, label) == n }
+
+func (r *trial) drawRequest(sources []string) registry.Request {
+	request := registry.Request{
+		Source: pick(r.t, "source", sources...), Scope: pick(r.t, "scope", "", "default", "a", "z"),
+		Mode:   pick(r.t, "mode", "", "snapshot", "merge", "replace", "withdraw"),
+		DryRun: oneIn(r.t, 10, "dry run"), AllowMassRemoval: oneIn(r.t, 2, "allow"),
+	}
+	switch pick(r.t, "time", "past", "past", "past", "past", "absent", "ahead") {
+	case "past":
+		request.ObservedAt = new(hour(12 * rapid.IntRange(0, 6).Draw(r.t, "half days")).Add(-pick(r.t, "less", 0, time.Microsecond)))
+	case "ahead":
+		request.ObservedAt = new(r.model.clock.Add(4*time.Minute + pick(r.t, "more", 0, time.Microsecond, time.Second)))
+	}
+	least := 1
+	if request.Mode == "snapshot" {
+		least = 0
+	}
+	request.Assets = rapid.SliceOfN(rapid.Custom(drawInput), least, 3).Draw(r.t, "assets")
+	return request
+}
+
+func drawInput(t *rapid.T) contracts.Input {
+	in := host(pick(t, "key", modelKeys...))
+	if oneIn(t, 3, "bare") {
+		return in
+	}
+	in.Attributes = rapid.MapOfN(rapid.SampledFrom([]string{"p", "q"}), rapid.SampledFrom([]string{"1", "2", ""}), 0, 2).Draw(t, "attributes")
+	in.Criticality = pick[contracts.Criticality](t, "criticality", "", "unknown", "low", "high")
+	in.Ownership = contracts.Ownership{
+		OwnerActorRef: pick(t, "actor", "", "", "actor:1", "actor:2"), OwnerTeamRef: pick(t, "team", "", "", "team:1", "team:2"),
+		CredentialRefs: rapid.SliceOfN(rapid.SampledFrom([]string{"cred:2", "cred:1"}), 0, 2).Draw(t, "credentials"),
+	}
+	in.DependsOn = rapid.SliceOfN(rapid.SampledFrom([]string{"service:absent", "host:a", "host:b"}), 0, 2).Draw(t, "dependencies")
+	return in
+}
+
+// record returns how many events the request appended.
+func (r *trial) record(request registry.Request) int {
+	r.t.Logf("record %+v", request)
+	var want modelAnswer
+	want, r.model = r.model.record(request)
+
+	var faults contracts.Violations
+	request.Assets = slices.Clone(request.Assets)
+	observation := request.Check(r.model.tenant, time.Now(), &faults)
+	r.must(faults.Err())
+	got, err := r.store.Record(r.t.Context(), observation, testActor)
+	r.compare(got, err, want)
+	return len(want.events)
+}
+
+func (r *trial) delete(key string) {
+	r.t.Logf("delete %s", key)
+	got, err := r.store.Delete(r.t.Context(), r.model.tenant, r.model.id(key), testActor)
+	r.compare(got, err, r.model.delete(key))
+}
+
+func (r *trial) compare(got registry.Result, err error, want modelAnswer) {
+	if want.code == "" {
+		r.must(err)
+	}
+	r.same("refusal", codeOf(err), want.code)
+	outcomes, counts := map[string]string{}, map[registry.Outcome]int32{}
+	for _, a := range got.Assets {
+		outcomes[a.AssetID] = string(a.Outcome)
+		counts[a.Outcome]++
+	}
+	r.same("outcomes", outcomes, want.outcomes)
+	r.same("counts", got.Counts, counts)
+	r.same("events", r.newEvents(), want.events)
+	r.compareAssets()
+
+	r.same(fmt.Sprintf("having warnings %q", got.Warnings), len(got.Warnings) > 0, len(want.winners) > 0 || want.tooOld)
+	for _, winner := range want.winners {
+		if !strings.Contains(strings.Join(got.Warnings, "\n"), winner) {
+			r.t.Fatalf("no warning names %s: %q", winner, got.Warnings)
+		}
+	}
+}
+
+func (r *trial) newEvents() map[string]modelEvent {
+	all, _, err := r.store.History(r.t.Context(), History{Tenant: r.model.tenant, Limit: 5000})
+	r.must(err)
+	events := map[string]modelEvent{}
+	for _, e := range all[r.seen:] {
+		events[e.AssetID] = modelEvent{string(e.EventType), e.Source, r.describe(e.PayloadJSON), r.model.still(e.OccurredAt.UTC())}
+	}
+	r.same("assets with a new event", len(events), len(all)-r.seen)
+	r.seen = len(all)
+	return events
+}
+
+func (r *trial) compareAssets() {
+	var got, want []string
+	selection := everything()
+	selection.Tenant = r.model.tenant
+	_, err := r.store.Export(r.t.Context(), selection, func(payload string) error {
+		got = append(got, r.describe(payload))
+		return nil
+	})
+	r.must(err)
+	for a := range maps.Values(r.model.assets) {
+		if a.exists() {
+			want = append(want, r.model.describe(a.shown))
+		}
+	}
+	slices.Sort(want) // by id, which a canonical form starts with
+	r.same("assets", got, want)
+}
+
+func (r *trial) describe(payload string) string {
+	asset, err := contracts.ParseAsset(payload)
+	r.must(err)
+	return r.model.describe(asset)
+}
+
+func (r *trial) same(what string, got, want any) {
+	r.t.Helper()
+	if fmt.Sprint(got) != fmt.Sprint(want) {
+		r.t.Fatalf("%s:\n got %v\nwant %v", what, got, want)
+	}
+}
+
+func (r *trial) must(err error) {
+	r.t.Helper()
+	if err != nil {
+		r.t.Fatal(err)
+	}
+}
