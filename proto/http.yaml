@@ -24,6 +24,8 @@ http:
       body: "*"
     - selector: assetregistry.v1.IndexService.DeleteAsset
       delete: /graph/assets/{asset_id}
+    - selector: assetregistry.v1.IndexService.RedactAsset
+      post: /graph/assets/{asset_id}/redact
     - selector: assetregistry.v1.IndexService.IndexDocument
       post: /graph/index
       body: "*"

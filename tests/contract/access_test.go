@@ -38,6 +38,7 @@ func routes(t *testing.T) []route {
 		{"index", "graph:write", func(c stack.Client) error { return c.Index(&pb.IndexOptions{}, document).Err }},
 		{"index as manual", "graph:curate", func(c stack.Client) error { return c.Index(&pb.IndexOptions{Source: "manual"}, document).Err }},
 		{"delete", "graph:curate", func(c stack.Client) error { return c.Delete("host:a").Err }},
+		{"redact", "graph:curate", func(c stack.Client) error { return c.Redact("host:a").Err }},
 		{"feed", contracts.ScopeFeed, func(c stack.Client) error { return c.Feed(&pb.ReadEventsRequest{Limit: 1}).Err }},
 	}
 }

@@ -26,6 +26,7 @@ type commands struct {
 	Add     addCommand     `cmd:"" help:"Record one asset."`
 	Set     setCommand     `cmd:"" help:"Correct an asset, outranking every source."`
 	Delete  deleteCommand  `cmd:"" help:"Retire an asset. Its history stays."`
+	Redact  redactCommand  `cmd:"" help:"Erase a secret or personal datum that got in. This cannot be undone."`
 	List    listCommand    `cmd:"" help:"List assets."`
 	Get     getCommand     `cmd:"" help:"Show one asset."`
 	History historyCommand `cmd:"" help:"List events, oldest first."`

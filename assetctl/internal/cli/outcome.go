@@ -15,6 +15,7 @@ type written struct {
 	Observed   int32            `json:"observed"`
 	Restored   int32            `json:"restored"`
 	Tombstoned int32            `json:"tombstoned"`
+	Redacted   int32            `json:"redacted,omitempty"`
 	Unchanged  int32            `json:"unchanged"`
 	Stale      int32            `json:"stale"`
 	Results    []outcome        `json:"results"`
@@ -32,7 +33,7 @@ type outcome struct {
 func writtenFrom(r *pb.WriteResponse, dryRun bool) *written {
 	w := &written{
 		Created: r.GetCreated(), Updated: r.GetUpdated(), Observed: r.GetObserved(), Restored: r.GetRestored(),
-		Tombstoned: r.GetTombstoned(), Unchanged: r.GetUnchanged(), Stale: r.GetStale(),
+		Tombstoned: r.GetTombstoned(), Unchanged: r.GetUnchanged(), Stale: r.GetStale(), Redacted: r.GetRedacted(),
 		Results: []outcome{}, Warnings: append([]string{}, r.GetWarnings()...),
 		Format: r.GetFormat(), Skipped: r.GetSkipped(), DryRun: dryRun,
 	}

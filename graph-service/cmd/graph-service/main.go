@@ -19,6 +19,7 @@ func main() { serve.Main(run) }
 type cli struct {
 	Serve   serveCommand   `cmd:"" help:"Serve the registry over gRPC and REST."`
 	Migrate migrateCommand `cmd:"" help:"Create or upgrade the graph schema."`
+	Verify  verifyCommand  `cmd:"" help:"Check the whole log, and that the assets equal its replay. Exits 3 at the first bad row."`
 	Actor   actorCommand   `cmd:"" help:"Print the actorRef under which a caller appears in the log."`
 }
 
@@ -37,6 +38,19 @@ type database struct {
 	DatabaseURL string `required:"" placeholder:"URL" help:"The graph's PostgreSQL database."`
 }
 
+// open returns a store to read from, on a database that is up and migrated.
+func (d database) open(ctx context.Context) (*store.Store, error) {
+	st, err := store.Open(ctx, d.DatabaseURL, store.Options{})
+	if err != nil {
+		return nil, serve.Usagef("--database-url: %w", err)
+	}
+	if err := st.CheckSchema(ctx); err != nil {
+		st.Close()
+		return nil, err
+	}
+	return st, nil
+}
+
 type migrateCommand struct {
 	database `embed:""`
 }
@@ -49,6 +63,25 @@ func (c *migrateCommand) Run(ctx context.Context, out output) error {
 	return err
 }
 
+type verifyCommand struct {
+	database `embed:""`
+}
+
+func (c *verifyCommand) Run(ctx context.Context, out output) error {
+	st, err := c.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer st.Close()
+	log, err := st.Verify(ctx, out.stderr)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(out.stdout, "Verified %d events and %d assets. The head is sequence %d, chain hash %q.\n",
+		log.Events, log.Assets, log.Last.Sequence, log.Last.ChainHash)
+	return err
+}
+
 type actorCommand struct {
 	database `embed:""`
 	Issuer   string `required:"" help:"The token's iss."`
@@ -56,7 +89,7 @@ type actorCommand struct {
 }
 
 func (c *actorCommand) Run(ctx context.Context, out output) error {
-	st, err := store.Open(ctx, c.DatabaseURL, store.Options{})
+	st, err := c.open(ctx)
 	if err != nil {
 		return err
 	}

@@ -36,6 +36,7 @@ var scopes = map[string][]string{
 	pb.IndexService_RecordAssets_FullMethodName:     writeScopes,
 	pb.IndexService_IndexDocument_FullMethodName:    writeScopes,
 	pb.IndexService_DeleteAsset_FullMethodName:      {contracts.ScopeCurate},
+	pb.IndexService_RedactAsset_FullMethodName:      {contracts.ScopeCurate},
 	pb.FeedService_ReadEvents_FullMethodName:        {contracts.ScopeFeed},
 }
 

@@ -54,6 +54,7 @@ func (s *rest) routes() []route {
 		{"POST", "/graph/assets/export", pb.AssetService_ExportAssets_FullMethodName, &pb.ExportAssetsRequest{}, &pb.ExportAssetsRequest{}, s.serveExport},
 		{"POST", "/graph/assets", pb.IndexService_RecordAssets_FullMethodName, nil, &pb.RecordAssetsRequest{}, gateway},
 		{"DELETE", "/graph/assets/{assetId}", pb.IndexService_DeleteAsset_FullMethodName, nil, nil, gateway},
+		{"POST", "/graph/assets/{assetId}/redact", pb.IndexService_RedactAsset_FullMethodName, nil, nil, gateway},
 		{"POST", "/graph/index", pb.IndexService_IndexDocument_FullMethodName, &pb.IndexOptions{}, nil, s.serveIndex},
 		{"GET", "/graph/asset-registry/events", pb.FeedService_ReadEvents_FullMethodName, &pb.ReadEventsRequest{}, nil, gateway},
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/asset-registry/asset-registry/contracts"
 	"github.com/asset-registry/asset-registry/graph-service/internal/registry"
+	"github.com/asset-registry/asset-registry/graph-service/internal/store"
 	"github.com/asset-registry/asset-registry/internal/wire"
 	pb "github.com/asset-registry/asset-registry/proto/assetregistry/v1"
 )
@@ -44,14 +45,23 @@ func (s *Server) RecordAssets(ctx context.Context, req *pb.RecordAssetsRequest) 
 
 // DeleteAsset makes an asset a tombstone.
 func (s *Server) DeleteAsset(ctx context.Context, req *pb.DeleteAssetRequest) (*pb.WriteResponse, error) {
+	return remove(ctx, req.GetAssetId(), s.store.Delete)
+}
+
+// RedactAsset erases all that was said about an asset.
+func (s *Server) RedactAsset(ctx context.Context, req *pb.RedactAssetRequest) (*pb.WriteResponse, error) {
+	return remove(ctx, req.GetAssetId(), s.store.Redact)
+}
+
+func remove(ctx context.Context, ref string, how func(context.Context, string, string, store.Actor) (registry.Result, error)) (*pb.WriteResponse, error) {
 	who := callerOf(ctx)
-	assetID, err := who.resolve(req.GetAssetId(), new(contracts.Violations))
+	assetID, err := who.resolve(ref, new(contracts.Violations))
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	result, err := s.store.Delete(ctx, who.tenant, assetID, who.ActorRef)
+	result, err := how(ctx, who.tenant, assetID, who.ActorRef)
 	return writeResponse(result), err
 }
 
@@ -59,7 +69,7 @@ func writeResponse(r registry.Result) *pb.WriteResponse {
 	resp := &pb.WriteResponse{
 		Created: r.Counts[registry.Created], Updated: r.Counts[registry.Updated], Observed: r.Counts[registry.Observed],
 		Restored: r.Counts[registry.Restored], Tombstoned: r.Counts[registry.Tombstoned],
-		Unchanged: r.Counts[registry.Unchanged], Stale: r.Counts[registry.Stale],
+		Unchanged: r.Counts[registry.Unchanged], Stale: r.Counts[registry.Stale], Redacted: r.Counts[registry.Redacted],
 		Results: make([]*pb.WriteResult, len(r.Assets)), Warnings: r.Warnings,
 	}
 	for i, a := range r.Assets {

@@ -219,6 +219,19 @@ func (e Entry) Delete(now time.Time) Change {
 	return e.settle(SourceManual, e.DeletedAt, e.Asset.Key(), e.Asset.LastSeen, e.Asset.LastSeen)
 }
 
+// Redact drops every claim, and leaves a bare tombstone, without even its key.
+func (e Entry) Redact(now time.Time) Change {
+	e.DeletedAt = e.deletionTime(now)
+	e = e.withClaims(nil)
+	if e.Asset.Key() == "" {
+		return Change{Entry: e, Outcome: Unchanged} // its last event is a redaction
+	}
+	return e.become(contracts.Asset{
+		SchemaVersion: contracts.SchemaVersion, AssetID: e.AssetID, Type: e.Type, TenantID: e.Tenant,
+		Criticality: contracts.CriticalityUnknown, FirstSeen: e.Asset.FirstSeen, LastSeen: e.Asset.LastSeen, Tombstone: true,
+	}, contracts.EventRedacted, SourceManual, e.DeletedAt)
+}
+
 // deletionTime is later than every observation of the asset, so that a delayed
 // repeat of one cannot undo the deletion.
 func (e Entry) deletionTime(now time.Time) time.Time {

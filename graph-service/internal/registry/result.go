@@ -16,6 +16,7 @@ const (
 	Observed   Outcome = "observed"
 	Restored   Outcome = "restored"
 	Tombstoned Outcome = "tombstoned"
+	Redacted   Outcome = "redacted"
 	Unchanged  Outcome = "unchanged"
 	Stale      Outcome = "stale"
 )
@@ -26,6 +27,7 @@ var outcomes = map[contracts.EventType]Outcome{
 	contracts.EventObserved:   Observed,
 	contracts.EventRestored:   Restored,
 	contracts.EventTombstoned: Tombstoned,
+	contracts.EventRedacted:   Redacted,
 }
 
 // These limits keep the answer to any write under 4 MiB.

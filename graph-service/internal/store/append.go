@@ -2,11 +2,13 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/asset-registry/asset-registry/contracts"
@@ -37,18 +39,38 @@ type appendTx struct {
 const (
 	beginWrite    = `BEGIN ISOLATION LEVEL READ COMMITTED`
 	writeSettings = `
-		SELECT set_config('idle_in_transaction_session_timeout', '15s', true),
+		SELECT set_config('idle_in_transaction_session_timeout', '15s', true), set_config('lock_timeout', '2s', true),
 		       set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)`
 	lockHead  = `SELECT sequence, recorded_at, chain_hash FROM graph.log_head WHERE singleton FOR UPDATE`
 	readClock = `SELECT clock_timestamp(), secret FROM graph.actor_secret WHERE singleton`
 	moveHead  = `UPDATE graph.log_head SET sequence = $1, recorded_at = $2, chain_hash = $3 WHERE singleton`
 )
 
+// The idle timeout misses a holder that froze in the middle of a message, or that
+// no longer reads its results. So whoever waits ends such a session.
+const evictFrozenHolder = `
+	SELECT pg_terminate_backend(a.pid)
+	FROM pg_locks AS l JOIN pg_stat_activity AS a ON a.pid = l.pid AND a.datid = l.database
+	WHERE l.relation = 'graph.log_head'::regclass AND l.mode = 'RowShareLock' AND l.granted
+	  AND a.datname = current_database() AND a.usename = current_user
+	  AND a.wait_event IN ('ClientRead', 'ClientWrite') AND a.state_change < now() - interval '15 seconds'`
+
 // beginAppend locks the head and reads targets.
 func beginAppend(ctx context.Context, pool *pgxpool.Pool, targets []registry.Target) (*appendTx, error) {
-	acquire, cancel := context.WithTimeout(ctx, roundTripTimeout)
+	const lockNotAvailable = "55P03"
+	ctx, cancel := context.WithTimeout(ctx, roundTripTimeout)
 	defer cancel()
-	conn, err := pool.Acquire(acquire)
+	for {
+		tx, err := tryAppend(ctx, pool, targets)
+		if pgErr, ok := errors.AsType[*pgconn.PgError](err); !ok || pgErr.Code != lockNotAvailable {
+			return tx, err
+		}
+		_, _ = pool.Exec(ctx, evictFrozenHolder) // if that fails, waiting is all that is left
+	}
+}
+
+func tryAppend(ctx context.Context, pool *pgxpool.Pool, targets []registry.Target) (*appendTx, error) {
+	conn, err := pool.Acquire(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("connect: %w", err)
 	}

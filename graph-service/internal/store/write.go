@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
@@ -161,33 +160,4 @@ func (r *recording) unnamed(ctx context.Context) (unnamed []registry.Statement, 
 		return nil, 0, fmt.Errorf("list the claims of %s: %w", r.o.Origin, err)
 	}
 	return unnamed, held, nil
-}
-
-// Delete makes an asset a tombstone.
-func (s *Store) Delete(ctx context.Context, tenant, assetID string, actor Actor) (registry.Result, error) {
-	target, err := s.locate(ctx, tenant, assetID)
-	if err != nil {
-		return registry.Result{}, err
-	}
-	run := func(_ context.Context, tx *appendTx) (result registry.Result, _ error) {
-		change := tx.rows[assetID].Delete(tx.now)
-		tx.stage(change, actor(tx.actorSecret))
-		result.Add(change)
-		return result, nil
-	}
-	return s.queue.submit(&job{ctx: ctx, targets: []registry.Target{target}, run: run})
-}
-
-// locate finds an asset's row. It needs no lock: rows are never deleted, and
-// never change their type.
-func (s *Store) locate(ctx context.Context, tenant, assetID string) (registry.Target, error) {
-	target := registry.Target{Tenant: tenant, AssetID: assetID}
-	err := s.readers.QueryRow(ctx, `SELECT a.asset_type FROM `+assetByID, tenant, assetID).Scan(&target.Type)
-	switch {
-	case errors.Is(err, pgx.ErrNoRows):
-		return target, errNoSuchAsset()
-	case err != nil:
-		return target, fmt.Errorf("find asset: %w", err)
-	}
-	return target, nil
 }

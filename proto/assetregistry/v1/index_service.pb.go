@@ -263,6 +263,52 @@ func (x *DeleteAssetRequest) GetAssetId() string {
 	return ""
 }
 
+// Names the asset to redact.
+type RedactAssetRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// An asset id, "gn:<tenant>:<type>:<key>" or "<type>:<key>".
+	AssetId       string `protobuf:"bytes,1,opt,name=asset_id,json=assetId,proto3" json:"asset_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RedactAssetRequest) Reset() {
+	*x = RedactAssetRequest{}
+	mi := &file_assetregistry_v1_index_service_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RedactAssetRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RedactAssetRequest) ProtoMessage() {}
+
+func (x *RedactAssetRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_assetregistry_v1_index_service_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RedactAssetRequest.ProtoReflect.Descriptor instead.
+func (*RedactAssetRequest) Descriptor() ([]byte, []int) {
+	return file_assetregistry_v1_index_service_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *RedactAssetRequest) GetAssetId() string {
+	if x != nil {
+		return x.AssetId
+	}
+	return ""
+}
+
 // One piece of a document.
 type IndexDocumentRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -276,7 +322,7 @@ type IndexDocumentRequest struct {
 
 func (x *IndexDocumentRequest) Reset() {
 	*x = IndexDocumentRequest{}
-	mi := &file_assetregistry_v1_index_service_proto_msgTypes[3]
+	mi := &file_assetregistry_v1_index_service_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -288,7 +334,7 @@ func (x *IndexDocumentRequest) String() string {
 func (*IndexDocumentRequest) ProtoMessage() {}
 
 func (x *IndexDocumentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_assetregistry_v1_index_service_proto_msgTypes[3]
+	mi := &file_assetregistry_v1_index_service_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -301,7 +347,7 @@ func (x *IndexDocumentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IndexDocumentRequest.ProtoReflect.Descriptor instead.
 func (*IndexDocumentRequest) Descriptor() ([]byte, []int) {
-	return file_assetregistry_v1_index_service_proto_rawDescGZIP(), []int{3}
+	return file_assetregistry_v1_index_service_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *IndexDocumentRequest) GetOptions() *IndexOptions {
@@ -345,7 +391,7 @@ type IndexOptions struct {
 
 func (x *IndexOptions) Reset() {
 	*x = IndexOptions{}
-	mi := &file_assetregistry_v1_index_service_proto_msgTypes[4]
+	mi := &file_assetregistry_v1_index_service_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -357,7 +403,7 @@ func (x *IndexOptions) String() string {
 func (*IndexOptions) ProtoMessage() {}
 
 func (x *IndexOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_assetregistry_v1_index_service_proto_msgTypes[4]
+	mi := &file_assetregistry_v1_index_service_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -370,7 +416,7 @@ func (x *IndexOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IndexOptions.ProtoReflect.Descriptor instead.
 func (*IndexOptions) Descriptor() ([]byte, []int) {
-	return file_assetregistry_v1_index_service_proto_rawDescGZIP(), []int{4}
+	return file_assetregistry_v1_index_service_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *IndexOptions) GetScope() string {
@@ -460,14 +506,16 @@ type WriteResponse struct {
 	// The format that IndexDocument read.
 	Format string `protobuf:"bytes,10,opt,name=format,proto3" json:"format,omitempty"`
 	// How many entries of each kind in the document are not assets.
-	Skipped       map[string]int32 `protobuf:"bytes,11,rep,name=skipped,proto3" json:"skipped,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	Skipped map[string]int32 `protobuf:"bytes,11,rep,name=skipped,proto3" json:"skipped,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	// Assets that RedactAsset redacted.
+	Redacted      int32 `protobuf:"varint,12,opt,name=redacted,proto3" json:"redacted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *WriteResponse) Reset() {
 	*x = WriteResponse{}
-	mi := &file_assetregistry_v1_index_service_proto_msgTypes[5]
+	mi := &file_assetregistry_v1_index_service_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -479,7 +527,7 @@ func (x *WriteResponse) String() string {
 func (*WriteResponse) ProtoMessage() {}
 
 func (x *WriteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_assetregistry_v1_index_service_proto_msgTypes[5]
+	mi := &file_assetregistry_v1_index_service_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -492,7 +540,7 @@ func (x *WriteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WriteResponse.ProtoReflect.Descriptor instead.
 func (*WriteResponse) Descriptor() ([]byte, []int) {
-	return file_assetregistry_v1_index_service_proto_rawDescGZIP(), []int{5}
+	return file_assetregistry_v1_index_service_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *WriteResponse) GetCreated() int32 {
@@ -572,12 +620,19 @@ func (x *WriteResponse) GetSkipped() map[string]int32 {
 	return nil
 }
 
+func (x *WriteResponse) GetRedacted() int32 {
+	if x != nil {
+		return x.Redacted
+	}
+	return 0
+}
+
 // The outcome of a write for one asset.
 type WriteResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The asset.
 	AssetId string `protobuf:"bytes,1,opt,name=asset_id,json=assetId,proto3" json:"asset_id,omitempty"`
-	// One of created, updated, observed, restored, tombstoned, unchanged, stale.
+	// One of created, updated, observed, restored, tombstoned, redacted, unchanged, stale.
 	Outcome       string `protobuf:"bytes,2,opt,name=outcome,proto3" json:"outcome,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -585,7 +640,7 @@ type WriteResult struct {
 
 func (x *WriteResult) Reset() {
 	*x = WriteResult{}
-	mi := &file_assetregistry_v1_index_service_proto_msgTypes[6]
+	mi := &file_assetregistry_v1_index_service_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -597,7 +652,7 @@ func (x *WriteResult) String() string {
 func (*WriteResult) ProtoMessage() {}
 
 func (x *WriteResult) ProtoReflect() protoreflect.Message {
-	mi := &file_assetregistry_v1_index_service_proto_msgTypes[6]
+	mi := &file_assetregistry_v1_index_service_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -610,7 +665,7 @@ func (x *WriteResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WriteResult.ProtoReflect.Descriptor instead.
 func (*WriteResult) Descriptor() ([]byte, []int) {
-	return file_assetregistry_v1_index_service_proto_rawDescGZIP(), []int{6}
+	return file_assetregistry_v1_index_service_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *WriteResult) GetAssetId() string {
@@ -656,6 +711,8 @@ const file_assetregistry_v1_index_service_proto_rawDesc = "" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"/\n" +
 	"\x12DeleteAssetRequest\x12\x19\n" +
+	"\basset_id\x18\x01 \x01(\tR\aassetId\"/\n" +
+	"\x12RedactAssetRequest\x12\x19\n" +
 	"\basset_id\x18\x01 \x01(\tR\aassetId\"f\n" +
 	"\x14IndexDocumentRequest\x128\n" +
 	"\aoptions\x18\x01 \x01(\v2\x1e.assetregistry.v1.IndexOptionsR\aoptions\x12\x14\n" +
@@ -670,7 +727,7 @@ const file_assetregistry_v1_index_service_proto_rawDesc = "" +
 	"\x06source\x18\x06 \x01(\tR\x06source\x12\x16\n" +
 	"\x06format\x18\a \x01(\tR\x06format\x12\x18\n" +
 	"\asubject\x18\b \x01(\tR\asubject\x12 \n" +
-	"\venvironment\x18\t \x01(\tR\venvironment\"\xc0\x03\n" +
+	"\venvironment\x18\t \x01(\tR\venvironment\"\xdc\x03\n" +
 	"\rWriteResponse\x12\x18\n" +
 	"\acreated\x18\x01 \x01(\x05R\acreated\x12\x18\n" +
 	"\aupdated\x18\x02 \x01(\x05R\aupdated\x12\x1a\n" +
@@ -685,16 +742,18 @@ const file_assetregistry_v1_index_service_proto_rawDesc = "" +
 	"\bwarnings\x18\t \x03(\tR\bwarnings\x12\x16\n" +
 	"\x06format\x18\n" +
 	" \x01(\tR\x06format\x12F\n" +
-	"\askipped\x18\v \x03(\v2,.assetregistry.v1.WriteResponse.SkippedEntryR\askipped\x1a:\n" +
+	"\askipped\x18\v \x03(\v2,.assetregistry.v1.WriteResponse.SkippedEntryR\askipped\x12\x1a\n" +
+	"\bredacted\x18\f \x01(\x05R\bredacted\x1a:\n" +
 	"\fSkippedEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01\"B\n" +
 	"\vWriteResult\x12\x19\n" +
 	"\basset_id\x18\x01 \x01(\tR\aassetId\x12\x18\n" +
-	"\aoutcome\x18\x02 \x01(\tR\aoutcome2\x98\x02\n" +
+	"\aoutcome\x18\x02 \x01(\tR\aoutcome2\xee\x02\n" +
 	"\fIndexService\x12V\n" +
 	"\fRecordAssets\x12%.assetregistry.v1.RecordAssetsRequest\x1a\x1f.assetregistry.v1.WriteResponse\x12T\n" +
-	"\vDeleteAsset\x12$.assetregistry.v1.DeleteAssetRequest\x1a\x1f.assetregistry.v1.WriteResponse\x12Z\n" +
+	"\vDeleteAsset\x12$.assetregistry.v1.DeleteAssetRequest\x1a\x1f.assetregistry.v1.WriteResponse\x12T\n" +
+	"\vRedactAsset\x12$.assetregistry.v1.RedactAssetRequest\x1a\x1f.assetregistry.v1.WriteResponse\x12Z\n" +
 	"\rIndexDocument\x12&.assetregistry.v1.IndexDocumentRequest\x1a\x1f.assetregistry.v1.WriteResponse(\x01BQZOgithub.com/asset-registry/asset-registry/proto/assetregistry/v1;assetregistryv1b\x06proto3"
 
 var (
@@ -709,37 +768,40 @@ func file_assetregistry_v1_index_service_proto_rawDescGZIP() []byte {
 	return file_assetregistry_v1_index_service_proto_rawDescData
 }
 
-var file_assetregistry_v1_index_service_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_assetregistry_v1_index_service_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_assetregistry_v1_index_service_proto_goTypes = []any{
 	(*RecordAssetsRequest)(nil),   // 0: assetregistry.v1.RecordAssetsRequest
 	(*AssetInput)(nil),            // 1: assetregistry.v1.AssetInput
 	(*DeleteAssetRequest)(nil),    // 2: assetregistry.v1.DeleteAssetRequest
-	(*IndexDocumentRequest)(nil),  // 3: assetregistry.v1.IndexDocumentRequest
-	(*IndexOptions)(nil),          // 4: assetregistry.v1.IndexOptions
-	(*WriteResponse)(nil),         // 5: assetregistry.v1.WriteResponse
-	(*WriteResult)(nil),           // 6: assetregistry.v1.WriteResult
-	nil,                           // 7: assetregistry.v1.AssetInput.AttributesEntry
-	nil,                           // 8: assetregistry.v1.WriteResponse.SkippedEntry
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
-	(*Ownership)(nil),             // 10: assetregistry.v1.Ownership
+	(*RedactAssetRequest)(nil),    // 3: assetregistry.v1.RedactAssetRequest
+	(*IndexDocumentRequest)(nil),  // 4: assetregistry.v1.IndexDocumentRequest
+	(*IndexOptions)(nil),          // 5: assetregistry.v1.IndexOptions
+	(*WriteResponse)(nil),         // 6: assetregistry.v1.WriteResponse
+	(*WriteResult)(nil),           // 7: assetregistry.v1.WriteResult
+	nil,                           // 8: assetregistry.v1.AssetInput.AttributesEntry
+	nil,                           // 9: assetregistry.v1.WriteResponse.SkippedEntry
+	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
+	(*Ownership)(nil),             // 11: assetregistry.v1.Ownership
 }
 var file_assetregistry_v1_index_service_proto_depIdxs = []int32{
-	9,  // 0: assetregistry.v1.RecordAssetsRequest.observed_at:type_name -> google.protobuf.Timestamp
+	10, // 0: assetregistry.v1.RecordAssetsRequest.observed_at:type_name -> google.protobuf.Timestamp
 	1,  // 1: assetregistry.v1.RecordAssetsRequest.assets:type_name -> assetregistry.v1.AssetInput
-	7,  // 2: assetregistry.v1.AssetInput.attributes:type_name -> assetregistry.v1.AssetInput.AttributesEntry
-	10, // 3: assetregistry.v1.AssetInput.ownership:type_name -> assetregistry.v1.Ownership
-	4,  // 4: assetregistry.v1.IndexDocumentRequest.options:type_name -> assetregistry.v1.IndexOptions
-	9,  // 5: assetregistry.v1.IndexOptions.observed_at:type_name -> google.protobuf.Timestamp
-	6,  // 6: assetregistry.v1.WriteResponse.results:type_name -> assetregistry.v1.WriteResult
-	8,  // 7: assetregistry.v1.WriteResponse.skipped:type_name -> assetregistry.v1.WriteResponse.SkippedEntry
+	8,  // 2: assetregistry.v1.AssetInput.attributes:type_name -> assetregistry.v1.AssetInput.AttributesEntry
+	11, // 3: assetregistry.v1.AssetInput.ownership:type_name -> assetregistry.v1.Ownership
+	5,  // 4: assetregistry.v1.IndexDocumentRequest.options:type_name -> assetregistry.v1.IndexOptions
+	10, // 5: assetregistry.v1.IndexOptions.observed_at:type_name -> google.protobuf.Timestamp
+	7,  // 6: assetregistry.v1.WriteResponse.results:type_name -> assetregistry.v1.WriteResult
+	9,  // 7: assetregistry.v1.WriteResponse.skipped:type_name -> assetregistry.v1.WriteResponse.SkippedEntry
 	0,  // 8: assetregistry.v1.IndexService.RecordAssets:input_type -> assetregistry.v1.RecordAssetsRequest
 	2,  // 9: assetregistry.v1.IndexService.DeleteAsset:input_type -> assetregistry.v1.DeleteAssetRequest
-	3,  // 10: assetregistry.v1.IndexService.IndexDocument:input_type -> assetregistry.v1.IndexDocumentRequest
-	5,  // 11: assetregistry.v1.IndexService.RecordAssets:output_type -> assetregistry.v1.WriteResponse
-	5,  // 12: assetregistry.v1.IndexService.DeleteAsset:output_type -> assetregistry.v1.WriteResponse
-	5,  // 13: assetregistry.v1.IndexService.IndexDocument:output_type -> assetregistry.v1.WriteResponse
-	11, // [11:14] is the sub-list for method output_type
-	8,  // [8:11] is the sub-list for method input_type
+	3,  // 10: assetregistry.v1.IndexService.RedactAsset:input_type -> assetregistry.v1.RedactAssetRequest
+	4,  // 11: assetregistry.v1.IndexService.IndexDocument:input_type -> assetregistry.v1.IndexDocumentRequest
+	6,  // 12: assetregistry.v1.IndexService.RecordAssets:output_type -> assetregistry.v1.WriteResponse
+	6,  // 13: assetregistry.v1.IndexService.DeleteAsset:output_type -> assetregistry.v1.WriteResponse
+	6,  // 14: assetregistry.v1.IndexService.RedactAsset:output_type -> assetregistry.v1.WriteResponse
+	6,  // 15: assetregistry.v1.IndexService.IndexDocument:output_type -> assetregistry.v1.WriteResponse
+	12, // [12:16] is the sub-list for method output_type
+	8,  // [8:12] is the sub-list for method input_type
 	8,  // [8:8] is the sub-list for extension type_name
 	8,  // [8:8] is the sub-list for extension extendee
 	0,  // [0:8] is the sub-list for field type_name
@@ -757,7 +819,7 @@ func file_assetregistry_v1_index_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_assetregistry_v1_index_service_proto_rawDesc), len(file_assetregistry_v1_index_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -21,6 +21,7 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	IndexService_RecordAssets_FullMethodName  = "/assetregistry.v1.IndexService/RecordAssets"
 	IndexService_DeleteAsset_FullMethodName   = "/assetregistry.v1.IndexService/DeleteAsset"
+	IndexService_RedactAsset_FullMethodName   = "/assetregistry.v1.IndexService/RedactAsset"
 	IndexService_IndexDocument_FullMethodName = "/assetregistry.v1.IndexService/IndexDocument"
 )
 
@@ -36,6 +37,10 @@ type IndexServiceClient interface {
 	RecordAssets(ctx context.Context, in *RecordAssetsRequest, opts ...grpc.CallOption) (*WriteResponse, error)
 	// Makes an asset a tombstone by withdrawing all but its manual claims. Needs graph:curate.
 	DeleteAsset(ctx context.Context, in *DeleteAssetRequest, opts ...grpc.CallOption) (*WriteResponse, error)
+	// Erases a secret or personal datum that got in: drops all of an asset's claims,
+	// appends asset.redacted, and blanks its earlier payloads. Every hash stays. This
+	// cannot be undone. Needs graph:curate.
+	RedactAsset(ctx context.Context, in *RedactAssetRequest, opts ...grpc.CallOption) (*WriteResponse, error)
 	// Reads a document, such as an SBOM, and records the assets in it. Needs the
 	// same scope as RecordAssets. Over REST the body is the document itself, and
 	// the options are query parameters.
@@ -70,6 +75,16 @@ func (c *indexServiceClient) DeleteAsset(ctx context.Context, in *DeleteAssetReq
 	return out, nil
 }
 
+func (c *indexServiceClient) RedactAsset(ctx context.Context, in *RedactAssetRequest, opts ...grpc.CallOption) (*WriteResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(WriteResponse)
+	err := c.cc.Invoke(ctx, IndexService_RedactAsset_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *indexServiceClient) IndexDocument(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[IndexDocumentRequest, WriteResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	stream, err := c.cc.NewStream(ctx, &IndexService_ServiceDesc.Streams[0], IndexService_IndexDocument_FullMethodName, cOpts...)
@@ -95,6 +110,10 @@ type IndexServiceServer interface {
 	RecordAssets(context.Context, *RecordAssetsRequest) (*WriteResponse, error)
 	// Makes an asset a tombstone by withdrawing all but its manual claims. Needs graph:curate.
 	DeleteAsset(context.Context, *DeleteAssetRequest) (*WriteResponse, error)
+	// Erases a secret or personal datum that got in: drops all of an asset's claims,
+	// appends asset.redacted, and blanks its earlier payloads. Every hash stays. This
+	// cannot be undone. Needs graph:curate.
+	RedactAsset(context.Context, *RedactAssetRequest) (*WriteResponse, error)
 	// Reads a document, such as an SBOM, and records the assets in it. Needs the
 	// same scope as RecordAssets. Over REST the body is the document itself, and
 	// the options are query parameters.
@@ -114,6 +133,9 @@ func (UnimplementedIndexServiceServer) RecordAssets(context.Context, *RecordAsse
 }
 func (UnimplementedIndexServiceServer) DeleteAsset(context.Context, *DeleteAssetRequest) (*WriteResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteAsset not implemented")
+}
+func (UnimplementedIndexServiceServer) RedactAsset(context.Context, *RedactAssetRequest) (*WriteResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RedactAsset not implemented")
 }
 func (UnimplementedIndexServiceServer) IndexDocument(grpc.ClientStreamingServer[IndexDocumentRequest, WriteResponse]) error {
 	return status.Error(codes.Unimplemented, "method IndexDocument not implemented")
@@ -175,6 +197,24 @@ func _IndexService_DeleteAsset_Handler(srv interface{}, ctx context.Context, dec
 	return interceptor(ctx, in, info, handler)
 }
 
+func _IndexService_RedactAsset_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RedactAssetRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(IndexServiceServer).RedactAsset(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: IndexService_RedactAsset_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(IndexServiceServer).RedactAsset(ctx, req.(*RedactAssetRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _IndexService_IndexDocument_Handler(srv interface{}, stream grpc.ServerStream) error {
 	return srv.(IndexServiceServer).IndexDocument(&grpc.GenericServerStream[IndexDocumentRequest, WriteResponse]{ServerStream: stream})
 }
@@ -196,6 +236,10 @@ var IndexService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "DeleteAsset",
 			Handler:    _IndexService_DeleteAsset_Handler,
+		},
+		{
+			MethodName: "RedactAsset",
+			Handler:    _IndexService_RedactAsset_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -80,6 +80,16 @@ func (c Client) Delete(ref string) Result[*pb.WriteResponse] {
 		&pb.DeleteAssetRequest{AssetId: ref}, &pb.WriteResponse{}, "assetId")
 }
 
+// Redact calls RedactAsset.
+func (c Client) Redact(ref string) Result[*pb.WriteResponse] {
+	const rpc = pb.IndexService_RedactAsset_FullMethodName
+	if c.Via == REST {
+		answer := &pb.WriteResponse{}
+		return Result[*pb.WriteResponse]{answer, c.exchange(http.MethodPost, "/graph/assets/"+url.PathEscape(ref)+"/redact", nil, answer)}
+	}
+	return unary(c, rpc, "", "", &pb.RedactAssetRequest{AssetId: ref}, &pb.WriteResponse{})
+}
+
 // Query calls QueryAssets, by GET over REST.
 func (c Client) Query(req *pb.QueryAssetsRequest) Result[*pb.QueryAssetsResponse] {
 	return unary(c, pb.AssetService_QueryAssets_FullMethodName, http.MethodGet, "/graph/assets", req, &pb.QueryAssetsResponse{})

@@ -31,9 +31,10 @@ CREATE FUNCTION graph.refuse_all_but_redaction() RETURNS trigger LANGUAGE plpgsq
 BEGIN
     IF TG_OP = 'UPDATE' THEN
         OLD.payload_json := '';
-        IF NEW IS NOT DISTINCT FROM OLD AND EXISTS (
-            SELECT FROM graph.asset_registry_events
-            WHERE asset_id = OLD.asset_id AND recorded_at > OLD.recorded_at AND event_type = 'asset.redacted'
+        IF NEW IS NOT DISTINCT FROM OLD AND (
+            SELECT event_type = 'asset.redacted' FROM graph.asset_registry_events
+            WHERE asset_id = OLD.asset_id AND recorded_at > OLD.recorded_at
+            ORDER BY recorded_at DESC LIMIT 1
         ) THEN
             RETURN NEW;
         END IF;

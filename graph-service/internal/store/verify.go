@@ -1,0 +1,84 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/internal/verify"
+)
+
+// Verify checks, in one snapshot, that the log is whole and sound, and that the
+// assets equal its replay. What it finds wrong is a [*verify.Fault].
+func (s *Store) Verify(ctx context.Context, progress io.Writer) (summary verify.Summary, err error) {
+	err = verify.Database(ctx, s.readers, func(tx pgx.Tx) error {
+		if summary, err = verify.Log(ctx, tx, schema, progress); err != nil {
+			return err
+		}
+		if err := verifyEnds(ctx, tx, summary); err != nil {
+			return err
+		}
+		_, _ = fmt.Fprintln(progress, "Comparing the assets with a replay")
+		return verifyAssets(ctx, tx)
+	})
+	return summary, err
+}
+
+func verifyEnds(ctx context.Context, tx pgx.Tx, log verify.Summary) error {
+	var head contracts.Position
+	if err := tx.QueryRow(ctx, `SELECT sequence, chain_hash FROM graph.log_head`).Scan(&head.Sequence, &head.ChainHash); err != nil {
+		return fmt.Errorf("read the head: %w", err)
+	}
+	switch {
+	case log.First.Sequence > 1:
+		return &verify.Fault{Sequence: 1, Cause: fmt.Sprintf("the row is missing; the log starts at sequence %d, and is sound from there", log.First.Sequence)}
+	case head.Sequence > log.Last.Sequence:
+		return &verify.Fault{Sequence: log.Last.Sequence + 1, Cause: fmt.Sprintf("the row is missing; graph.log_head is at sequence %d", head.Sequence)}
+	case head.Sequence < log.Last.Sequence || head.ChainHash != log.Last.ChainHash:
+		return &verify.Fault{Sequence: log.Last.Sequence, Cause: "graph.log_head does not name this, the last event"}
+	}
+	return nil
+}
+
+// Payloads are compared by hash, which the log's check has tied to their bytes.
+const firstUnequalAsset = `
+	SELECT coalesce(e.sequence, 0), coalesce(e.asset_id, a.asset_id), e.asset_id IS NOT NULL, a.asset_id IS NOT NULL
+	FROM (
+		SELECT DISTINCT ON (asset_id) sequence, tenant_id, asset_type, asset_id, recorded_at, occurred_at, payload_hash, event_hash,
+		       event_type IN ('asset.tombstoned', 'asset.redacted') AS tombstone, min(recorded_at) OVER (PARTITION BY asset_id) AS created_at
+		FROM graph.asset_registry_events ORDER BY asset_id, sequence DESC
+	) AS e
+	FULL JOIN (
+		SELECT tenant_id, asset_type, asset_id, created_at, recorded_at, occurred_at, event_hash, tombstone,
+		       encode(sha256(convert_to(payload_json, 'UTF8')), 'hex') AS payload_hash,
+		       strpos(payload_json, '"criticality":"' || criticality || '","dependsOn":[') > 0 AS consistent
+		FROM graph.assets OFFSET 0
+	) AS a ON (a.tenant_id, a.asset_type, a.asset_id) = (e.tenant_id, e.asset_type, e.asset_id)
+	WHERE (a.payload_hash, a.event_hash, a.tombstone, a.created_at, a.recorded_at, a.occurred_at, a.consistent) IS DISTINCT FROM
+	      (e.payload_hash, e.event_hash, e.tombstone, e.created_at, e.recorded_at, e.occurred_at, true)
+	ORDER BY e.sequence, a.asset_id LIMIT 1`
+
+func verifyAssets(ctx context.Context, tx pgx.Tx) error {
+	var (
+		sequence         int64
+		assetID          string
+		logged, inAssets bool
+	)
+	err := tx.QueryRow(ctx, firstUnequalAsset).Scan(&sequence, &assetID, &logged, &inAssets)
+	cause := "differs in graph.assets from this, its last event"
+	switch {
+	case errors.Is(err, pgx.ErrNoRows):
+		return nil
+	case err != nil:
+		return fmt.Errorf("compare the assets: %w", err)
+	case !logged:
+		cause = "is in graph.assets, but has no event"
+	case !inAssets:
+		cause = "is missing from graph.assets"
+	}
+	return &verify.Fault{Sequence: sequence, Cause: fmt.Sprintf("asset %q %s", assetID, cause)}
+}
