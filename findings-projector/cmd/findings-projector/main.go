@@ -18,10 +18,12 @@ import (
 const runbook = "docs/runbooks/findings-graph-asset-registry-source-unavailable.md"
 
 type cli struct {
-	Run     runCommand     `cmd:"" help:"Follow the feed, check every event and store it."`
-	Migrate migrateCommand `cmd:"" help:"Create or upgrade schema findings."`
-	Status  statusCommand  `cmd:"" help:"Show the checkpoint and, given a feed, the lag."`
-	Events  eventsCommand  `cmd:"" help:"List one tenant's mirrored events in replay order."`
+	Run        runCommand        `cmd:"" help:"Follow the feed, check every event and store it."`
+	Migrate    migrateCommand    `cmd:"" help:"Create or upgrade schema findings."`
+	Status     statusCommand     `cmd:"" help:"Show the checkpoint and, given a feed, the lag."`
+	Events     eventsCommand     `cmd:"" help:"List one tenant's mirrored events in replay order."`
+	Verify     verifyCommand     `cmd:"" help:"Check every mirrored event and, given a feed, that the graph continues them."`
+	Rebaseline rebaselineCommand `cmd:"" help:"Move the mirror to the archive and start over."`
 }
 
 type console struct{ stdout, stderr io.Writer }

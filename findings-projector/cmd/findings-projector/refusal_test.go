@@ -88,14 +88,17 @@ var faults = map[contracts.Reason]map[string]func(*rig){
 		"feed state": executing("DROP TABLE findings.asset_registry_feed_state"),
 		"offsets":    executing("DROP TABLE findings.asset_registry_projection_offsets"),
 		"events":     executing("DROP TABLE findings.asset_registry_events"),
+		"archive":    executing("DROP TABLE findings.asset_registry_archive"),
 		"schema":     executing("DROP SCHEMA findings CASCADE"),
 	},
 }
 
+// dump selects all of schema findings as one text.
+const dump = `
+	SELECT coalesce(string_agg(table_to_xml(oid, true, false, '')::text, '' ORDER BY relname), '')
+	FROM pg_class WHERE relkind = 'r' AND relnamespace = to_regnamespace('findings')`
+
 func TestRefusalExitsThreeAndLeavesTheMirrorAlone(t *testing.T) {
-	const dump = `
-		SELECT coalesce(string_agg(table_to_xml(oid, true, false, '')::text, '' ORDER BY relname), '')
-		FROM pg_class WHERE relkind = 'r' AND relnamespace = to_regnamespace('findings')`
 	for reason, cases := range faults {
 		for name, strike := range cases {
 			t.Run(string(reason)+"/"+name, func(t *testing.T) {

@@ -56,7 +56,11 @@ func (c *statusCommand) Run(ctx context.Context, out console) error {
 	}
 	r := report{Checkpoint: *placeOf(state.Checkpoint, state.Epoch)}
 	if c.Feed.FeedAddr != "" {
-		err = c.addHead(ctx, state, &r)
+		var client *feed.Client
+		if client, err = c.Feed.dial(); err == nil {
+			defer client.Close()
+			err = r.addHead(ctx, client, state)
+		}
 	}
 	if c.JSON {
 		return errors.Join(err, json.NewEncoder(out.stdout).Encode(r))
@@ -64,12 +68,8 @@ func (c *statusCommand) Run(ctx context.Context, out console) error {
 	return errors.Join(err, r.write(out.stdout))
 }
 
-func (c *statusCommand) addHead(ctx context.Context, state mirror.State, r *report) error {
-	client, err := c.Feed.dial()
-	if err != nil {
-		return err
-	}
-	defer client.Close()
+// addHead asks the feed what follows state, and refuses a log that does not continue it.
+func (r *report) addHead(ctx context.Context, client *feed.Client, state mirror.State) error {
 	// Naming no epoch gets the head of a diverged log too.
 	page, err := client.Read(ctx, feed.Request{After: state.Checkpoint.Cursor, Limit: 1})
 	if err != nil {

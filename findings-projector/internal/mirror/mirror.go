@@ -1,5 +1,5 @@
-// Package mirror owns schema findings: the copy of the event log, its checkpoint
-// and its pinned epoch.
+// Package mirror owns schema findings: the copy of the event log, its checkpoint,
+// its pinned epoch and the archive of earlier copies.
 package mirror
 
 import (
@@ -70,11 +70,17 @@ func (m *Mirror) checkSchema(ctx context.Context) error {
 
 // The SQLSTATE codes that this package tells apart.
 const (
-	undefinedSchema  = "3F000"
-	undefinedTable   = "42P01"
-	undefinedColumn  = "42703"
-	lockNotAvailable = "55P03"
+	undefinedSchema       = "3F000"
+	undefinedTable        = "42P01"
+	undefinedColumn       = "42703"
+	lockNotAvailable      = "55P03"
+	insufficientPrivilege = "42501"
 )
+
+func hasCode(err error, code string) bool {
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && pgErr.Code == code
+}
 
 // translate says what was being done, and makes a refusal of an absent relation.
 func translate(doing string, err error) error {

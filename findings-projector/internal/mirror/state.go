@@ -76,15 +76,21 @@ func (s State) match(row pgx.Row) error {
 	return nil
 }
 
+var snapshot = pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}
+
 // Load reads the state. It refuses a checkpoint that names no mirrored row.
 func (m *Mirror) Load(ctx context.Context) (s State, err error) {
+	// Otherwise a dropped archive would go unseen until the first redaction.
+	const archiveExists = `SELECT 'findings.asset_registry_archive'::regclass, 'findings.asset_registry_baselines'::regclass`
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	if err := m.checkSchema(ctx); err != nil {
 		return s, err
 	}
-	snapshot := pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}
 	err = pgx.BeginTxFunc(ctx, m.pool, snapshot, func(tx pgx.Tx) (err error) {
+		if _, err := tx.Exec(ctx, archiveExists); err != nil {
+			return err
+		}
 		if s, err = scanState(tx.QueryRow(ctx, selectState)); err != nil {
 			return err
 		}

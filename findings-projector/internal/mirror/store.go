@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/asset-registry/asset-registry/contracts"
 )
@@ -28,7 +27,7 @@ func (m *Mirror) Store(ctx context.Context, from, to State, events []contracts.E
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	err := m.store(ctx, from, to, events)
-	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok && pgErr.Code == lockNotAvailable {
+	if hasCode(err, lockNotAvailable) {
 		err = errors.Join(err, m.evictFrozenWriter(ctx))
 	}
 	return translate("store a page", err)
@@ -67,15 +66,8 @@ func (m *Mirror) begin(ctx context.Context, conn *pgx.Conn, from State) error {
 	// last row by sorting, and keep that plan as the table grows. The comment in
 	// lockedState keeps its plan apart from those made without this setting.
 	const lockedState = "/* under the writer lock */" + selectState
-	const configure = `
-		SELECT set_config('idle_in_transaction_session_timeout', $1, true),
-		       set_config('lock_timeout', $2, true),
-		       set_config('enable_sort', 'off', true)`
 	var batch pgx.Batch
-	// The state must be read in a snapshot taken after the lock was granted.
-	batch.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
-	batch.Queue(configure, milliseconds(m.patience), milliseconds(m.patience/2))
-	batch.Queue("SELECT pg_advisory_xact_lock($1, 0)", writerLock)
+	m.queueLock(&batch)
 	// An error from a batch's callback would make pgx forget its prepared statements.
 	var mismatch error
 	batch.Queue(lockedState).QueryRow(func(row pgx.Row) error {
@@ -86,6 +78,18 @@ func (m *Mirror) begin(ctx context.Context, conn *pgx.Conn, from State) error {
 		return err
 	}
 	return mismatch
+}
+
+// queueLock begins a transaction and takes the writer lock.
+func (m *Mirror) queueLock(batch *pgx.Batch) {
+	const configure = `
+		SELECT set_config('idle_in_transaction_session_timeout', $1, true),
+		       set_config('lock_timeout', $2, true),
+		       set_config('enable_sort', 'off', true)`
+	// The state must be read in a snapshot taken after the lock was granted.
+	batch.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
+	batch.Queue(configure, milliseconds(m.patience), milliseconds(m.patience/2))
+	batch.Queue("SELECT pg_advisory_xact_lock($1, 0)", writerLock)
 }
 
 func milliseconds(d time.Duration) string { return strconv.FormatInt(d.Milliseconds(), 10) }
@@ -101,9 +105,20 @@ func queueRedactions(batch *pgx.Batch, events []contracts.Event) {
 		UPDATE findings.asset_registry_events
 		SET payload_json = ''
 		WHERE asset_id = $1 AND sequence < $2 AND payload_json <> ''`
+	// Sequences of different baselines do not compare, so all of the asset's rows go.
+	// A baseline that holds this very redaction is the exception: the projector is
+	// only reading it again, and what followed it may be the last copy of lost events.
+	const blankArchived = `
+		UPDATE findings.asset_registry_archive AS a
+		SET payload_json = ''
+		WHERE asset_id = $1 AND payload_json <> '' AND NOT EXISTS (
+			SELECT FROM findings.asset_registry_archive AS same
+			WHERE same.asset_id = $1 AND same.event_id = $2
+			  AND same.baseline = a.baseline AND same.sequence <= a.sequence)`
 	for i := range events {
 		if e := &events[i]; e.EventType == contracts.EventRedacted {
 			batch.Queue(blankEarlier, e.AssetID, e.Sequence)
+			batch.Queue(blankArchived, e.AssetID, e.EventID)
 		}
 	}
 }

@@ -42,3 +42,22 @@ CREATE TABLE findings.asset_registry_feed_state (
     stream_epoch uuid,
     CONSTRAINT chk_asset_registry_feed_state_singleton CHECK (singleton)
 );
+
+-- One row per rebaseline: where the mirror stood when it was archived.
+CREATE TABLE findings.asset_registry_baselines (
+    baseline               integer     PRIMARY KEY,
+    archived_at            timestamptz NOT NULL DEFAULT clock_timestamp(),
+    last_graph_recorded_at timestamptz,
+    last_graph_event_id    uuid,
+    stream_epoch           uuid
+);
+
+-- The rows of every earlier mirror. It has none of the mirror's checks, so that
+-- it takes a damaged one too.
+CREATE TABLE findings.asset_registry_archive (
+    baseline integer NOT NULL,
+    LIKE findings.asset_registry_events,
+    PRIMARY KEY (baseline, sequence)
+);
+
+CREATE INDEX ix_asset_registry_archive_asset ON findings.asset_registry_archive (asset_id);
