@@ -16,6 +16,7 @@ plugins:
     strategy: all
     opt:
       - grpc_api_configuration=proto/http.yaml
+      - openapi_configuration=proto/openapi.yaml
       - allow_merge=true
       - merge_file_name=assetregistry
       - disable_default_errors=true
