@@ -11,13 +11,15 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// A Proxy stands between a program and its database, and can cut them apart.
+// A Proxy stands between a program and its database, and can cut them apart or
+// [Proxy.Trap] one message. It reads the protocol, so its URL turns TLS off.
 type Proxy struct {
 	URL string // of the database, through the proxy
 
 	mu   sync.Mutex
 	link context.Context // done while the database is cut off
 	cut  context.CancelFunc
+	trap *Trap // the one that is set and has not sprung
 }
 
 // StartProxy forwards a loopback port to the server of databaseURL.
@@ -32,6 +34,7 @@ func StartProxy(t testing.TB, databaseURL string) *Proxy {
 	query := through.Query()
 	query.Del("host")
 	query.Del("port")
+	query.Set("sslmode", "disable")
 	through.Host, through.RawQuery = listener.Addr().String(), query.Encode()
 
 	p := &Proxy{URL: through.String()}
@@ -80,16 +83,16 @@ func (p *Proxy) forward(client net.Conn, network, address string) {
 	if err != nil {
 		return
 	}
-	hangUp := func() { _, _ = client.Close(), server.Close() }
-	defer context.AfterFunc(link, hangUp)()
-	var copying sync.WaitGroup
-	for _, ends := range [][2]net.Conn{{client, server}, {server, client}} {
-		copying.Go(func() {
-			defer hangUp()
-			_, _ = io.Copy(gate{link, ends[0]}, ends[1])
-		})
+	if tcp, ok := server.(*net.TCPConn); ok {
+		_ = tcp.SetReadBuffer(256 << 10) // so that the server soon feels a reply being held
 	}
-	copying.Wait()
+	alive, hangUp := context.WithCancel(link)
+	context.AfterFunc(alive, func() { _, _ = client.Close(), server.Close() })
+	s := &session{proxy: p, alive: alive, hangUp: hangUp, prepared: map[string]string{}}
+	var relays sync.WaitGroup
+	relays.Go(func() { s.relay(server, client, false) })
+	relays.Go(func() { s.relay(client, server, true) })
+	relays.Wait()
 }
 
 // A gate lets no byte pass once Cut has returned, though closing takes a moment longer.
