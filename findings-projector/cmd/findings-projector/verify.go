@@ -29,8 +29,8 @@ func (c *verifyCommand) Run(ctx context.Context, out console) error {
 		defer client.Close()
 	}
 	state, log, err := m.Verify(ctx, out.stderr)
-	if _, failed := errors.AsType[*verify.Fault](err); failed {
-		return fmt.Errorf("%w\nWhat to do: %s#verification-fails", err, runbook)
+	if fault, failed := errors.AsType[*verify.Fault](err); failed {
+		return fmt.Errorf("%w\nWhat to do: %s#verification-fails", fault, runbook)
 	}
 	if err != nil {
 		return err

@@ -50,24 +50,46 @@ func TestStoreFromAStaleStateChangesNothing(t *testing.T) {
 	must(t, m.Confirm(t.Context(), end))
 }
 
+var frozenMoments = []string{"between statements", "inside COPY"}
+
+// freezeWriter leaves a silent session holding the writer lock of an empty mirror.
+func freezeWriter(t *testing.T, m *Mirror, moment string) {
+	t.Helper()
+	m.patience = 400 * time.Millisecond
+	frozen, err := pgx.Connect(t.Context(), m.pool.Config().ConnString())
+	must(t, err)
+	t.Cleanup(func() { _ = frozen.Close(t.Context()) })
+	must(t, m.begin(t.Context(), frozen, State{}))
+	if moment == "inside COPY" {
+		stalled, resume := io.Pipe()
+		var copying sync.WaitGroup
+		copying.Go(func() {
+			_, _ = frozen.PgConn().CopyFrom(t.Context(), stalled, "COPY findings.asset_registry_events FROM STDIN")
+		})
+		t.Cleanup(func() {
+			_ = resume.Close()
+			copying.Wait()
+		})
+	}
+}
+
+func TestRebaselineOutlastsAFrozenWriter(t *testing.T) {
+	for _, moment := range frozenMoments {
+		t.Run(moment, func(t *testing.T) {
+			m, _, _ := setUp(t)
+			freezeWriter(t, m, moment)
+			if b, err := m.Rebaseline(t.Context()); err != nil || b.Number != 1 {
+				t.Errorf("got baseline %d and %v, want the first", b.Number, err)
+			}
+		})
+	}
+}
+
 func TestFrozenWriterLosesTheLock(t *testing.T) {
-	for _, moment := range []string{"between statements", "inside COPY"} {
+	for _, moment := range frozenMoments {
 		t.Run(moment, func(t *testing.T) {
 			m, events, end := setUp(t)
-			m.patience = 400 * time.Millisecond
-			frozen, err := pgx.Connect(t.Context(), m.pool.Config().ConnString())
-			must(t, err)
-			defer func() { _ = frozen.Close(t.Context()) }()
-			must(t, m.begin(t.Context(), frozen, State{}))
-			if moment == "inside COPY" {
-				stalled, resume := io.Pipe()
-				var copying sync.WaitGroup
-				copying.Go(func() {
-					_, _ = frozen.PgConn().CopyFrom(t.Context(), stalled, "COPY findings.asset_registry_events FROM STDIN")
-				})
-				defer copying.Wait()
-				defer resume.Close()
-			}
+			freezeWriter(t, m, moment)
 			for attempt := 1; ; attempt++ {
 				err := m.Store(t.Context(), State{}, end, events)
 				if err == nil {
