@@ -58,8 +58,10 @@ func (e Entry) Observe(o *Observation, s Statement, c Circumstances) (Change, *F
 		return Change{Entry: e, Outcome: Stale}, nil
 	case s.absent:
 		e = e.withdraw(o.Origin, at)
-		if o.Mode == Snapshot && !at.After(o.SnapshotTime(c)) {
-			delete(e.Withdrawn, o.Origin) // the snapshot's own time says as much
+		// The snapshot's own time says as much. A deletion does not see that time,
+		// though, and must come after one that is ahead of the clock.
+		if o.Mode == Snapshot && !at.After(c.Now) {
+			delete(e.Withdrawn, o.Origin)
 		}
 		return e.settle(o.Source, at, e.Asset.Key(), e.Asset.LastSeen, e.Asset.LastSeen), nil
 	case o.manual() && !e.Exists():

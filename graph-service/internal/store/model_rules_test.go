@@ -97,11 +97,11 @@ type modelEvent struct {
 
 // A modelAnswer is what one call should answer and append.
 type modelAnswer struct {
-	code     contracts.Code
-	outcomes map[string]string     // by asset id
-	events   map[string]modelEvent // by asset id
-	winners  []string              // that warnings must name
-	tooOld   bool                  // a snapshot could not withdraw an asset
+	code      contracts.Code
+	outcomes  map[string]string     // by asset id
+	events    map[string]modelEvent // by asset id
+	winners   []string              // that warnings must name
+	cautioned bool                  // a snapshot could not withdraw an asset, or a correction met a tombstone
 }
 
 // A model is one tenant, whose clock stands still.
@@ -138,12 +138,15 @@ func (m *model) record(r registry.Request) (modelAnswer, *model) {
 	named := map[string]modelClaim{}
 	for _, in := range r.Assets {
 		named[in.Key] = named[in.Key].over(claimOf(in))
+		if cmp.Or(r.Mode, "merge") != "merge" { // where "" is no removal, but an unset value
+			maps.DeleteFunc(named[in.Key].values, func(_, value string) bool { return value == "" })
+		}
 	}
 	for key, claim := range named {
-		if o.manual() && !next.asset(key).exists() {
-			return modelAnswer{code: contracts.CodeValidationFailed}, m
-		}
 		next.observe(key, o, r.Mode, r.ObservedAt, claim, &answer)
+		if _, claimed := next.asset(key).claims[o]; claimed && !next.asset(key).exists() {
+			return modelAnswer{code: contracts.CodeValidationFailed}, m // only a manual claim creates nothing
+		}
 	}
 	if r.Mode == "snapshot" && !next.withdrawOthers(o, r, named, m.held(o), &answer) {
 		return modelAnswer{code: contracts.CodeMassRemoval}, m
@@ -157,7 +160,8 @@ func (m *model) record(r registry.Request) (modelAnswer, *model) {
 
 func (m *model) held(o modelOrigin) (keys []string) {
 	for key, a := range m.assets {
-		if _, ok := a.claims[o]; ok {
+		// A correction that says nothing is no correction.
+		if c, ok := a.claims[o]; ok && (!o.manual() || len(c.values)+len(c.credentials)+len(c.needs) > 0) {
 			keys = append(keys, key)
 		}
 	}
@@ -172,7 +176,8 @@ func (m *model) withdrawOthers(o modelOrigin, r registry.Request, named map[stri
 			continue
 		}
 		if m.observe(key, o, "withdraw", r.ObservedAt, modelClaim{}, answer); answer.outcomes[m.id(key)] == "stale" {
-			answer.tooOld = true
+			answer.cautioned = true
+			delete(answer.outcomes, m.id(key))
 		} else {
 			withdrawn++
 		}
@@ -197,6 +202,7 @@ func (m *model) observe(key string, o modelOrigin, mode string, observedAt *time
 		a.claims[o] = stated.over(a.claims[o])
 		maps.DeleteFunc(a.claims[o].values, func(_, value string) bool { return value == "" })
 		answer.winners = append(answer.winners, a.winnersOver(o, stated)...)
+		answer.cautioned = answer.cautioned || !a.alive()
 	}
 	m.settle(key, o.source, at, mode != "withdraw" && !o.manual(), answer)
 }

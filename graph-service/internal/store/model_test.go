@@ -26,7 +26,7 @@ func init() {
 
 var (
 	modelKeys    = []string{"a", "b", "c"}
-	modelSources = []string{"manual", "", "cmdb", "scanner", "catalog.x", "integrations.x", "plugin.x", "scanner.x", "signals.x", "sync.x"}
+	modelSources = []string{"sync.x", "", "catalog.x", "scanner", "scanner.x", "cmdb", "integrations.x", "signals.x", "plugin.x"}
 )
 
 func TestClaimsFollowTheModel(t *testing.T) {
@@ -35,7 +35,7 @@ func TestClaimsFollowTheModel(t *testing.T) {
 		sources := append(rapid.SliceOfN(rapid.SampledFrom(modelSources), 1, 3).Draw(r.t, "sources"), "manual")
 		for range 25 {
 			if oneIn(r.t, 10, "delete") {
-				r.delete(pick(r.t, "key", modelKeys...))
+				r.delete(drawFrom(r.t, "key", modelKeys...))
 				continue
 			}
 			request := r.drawRequest(sources)
@@ -49,16 +49,26 @@ func TestClaimsFollowTheModel(t *testing.T) {
 
 func TestSnapshotGuardFollowsTheModel(t *testing.T) {
 	checkModel(t, func(r *trial) {
-		held := pick(r.t, "held", 9, 10, 11, 19, 20, 21, 22)
-		kept := max(0, held-pick(r.t, "dropped", 9, 10, 11))
+		held := drawFrom(r.t, "held", 9, 10, 11, 19, 20, 21, 22)
+		kept := max(0, held-drawFrom(r.t, "dropped", 9, 10, 11))
 		r.record(registry.Request{Assets: hosts(held), ObservedAt: hour(0)})
 		r.record(registry.Request{Assets: hosts(held + 5)[held-1:], Scope: "other"})
-		r.record(registry.Request{Assets: hosts(held)[held-1:], ObservedAt: hour(pick(r.t, "last seen", 0, 2))})
+		r.record(registry.Request{Assets: hosts(held)[held-1:], ObservedAt: hour(drawFrom(r.t, "last seen", 0, 2))})
 		r.record(registry.Request{
-			Mode: "snapshot", Assets: append(hosts(kept), hosts(held + 3)[held+pick(r.t, "known", 0, 3):]...), ObservedAt: hour(1),
+			Mode: "snapshot", Assets: append(hosts(kept), hosts(held + 3)[held+drawFrom(r.t, "known", 0, 3):]...), ObservedAt: hour(1),
 			AllowMassRemoval: oneIn(r.t, 4, "allow"), DryRun: oneIn(r.t, 4, "dry run"),
 		})
 	})
+}
+
+func TestADeletionOutlastsASnapshotFromAheadOfTheClock(t *testing.T) {
+	f := newFixture(t)
+	ahead := new(time.Now().Add(4 * time.Minute))
+	f.write("created:1", registry.Request{ObservedAt: ahead}, host("a"))
+	f.write("tombstoned:1", registry.Request{ObservedAt: ahead, Mode: "snapshot", AllowMassRemoval: true})
+	_, err := f.Delete(t.Context(), tenant, hostID("a"), testActor)
+	must(t, err)
+	f.write("stale:1", registry.Request{ObservedAt: ahead}, host("a"))
 }
 
 // A trial makes the same calls on the store and the model, in a fresh tenant.
@@ -79,7 +89,7 @@ func checkModel(t *testing.T, play func(*trial)) {
 	f.log()
 }
 
-func pick[T any](t *rapid.T, label string, values ...T) T {
+func drawFrom[T any](t *rapid.T, label string, values ...T) T {
 	return rapid.SampledFrom(values).Draw(t, label)
 }
 
@@ -87,15 +97,15 @@ func oneIn(t *rapid.T, n int, label string) bool { return rapid.IntRange(1, n).D
 
 func (r *trial) drawRequest(sources []string) registry.Request {
 	request := registry.Request{
-		Source: pick(r.t, "source", sources...), Scope: pick(r.t, "scope", "", "default", "a", "z"),
-		Mode:   pick(r.t, "mode", "", "snapshot", "merge", "replace", "withdraw"),
+		Source: drawFrom(r.t, "source", sources...), Scope: drawFrom(r.t, "scope", "", "default", "a", "z"),
+		Mode:   drawFrom(r.t, "mode", "", "snapshot", "merge", "replace", "withdraw"),
 		DryRun: oneIn(r.t, 10, "dry run"), AllowMassRemoval: oneIn(r.t, 2, "allow"),
 	}
-	switch pick(r.t, "time", "past", "past", "past", "past", "absent", "ahead") {
+	switch drawFrom(r.t, "time", "past", "past", "past", "past", "absent", "ahead") {
 	case "past":
-		request.ObservedAt = new(hour(12 * rapid.IntRange(0, 6).Draw(r.t, "half days")).Add(-pick(r.t, "less", 0, time.Microsecond)))
+		request.ObservedAt = new(hour(12 * rapid.IntRange(0, 6).Draw(r.t, "half days")).Add(-drawFrom(r.t, "less", 0, time.Microsecond)))
 	case "ahead":
-		request.ObservedAt = new(r.model.clock.Add(4*time.Minute + pick(r.t, "more", 0, time.Microsecond, time.Second)))
+		request.ObservedAt = new(r.model.clock.Add(4*time.Minute + drawFrom(r.t, "more", 0, time.Microsecond, time.Second)))
 	}
 	least := 1
 	if request.Mode == "snapshot" {
@@ -106,14 +116,14 @@ func (r *trial) drawRequest(sources []string) registry.Request {
 }
 
 func drawInput(t *rapid.T) contracts.Input {
-	in := host(pick(t, "key", modelKeys...))
+	in := host(drawFrom(t, "key", modelKeys...))
 	if oneIn(t, 3, "bare") {
 		return in
 	}
 	in.Attributes = rapid.MapOfN(rapid.SampledFrom([]string{"p", "q"}), rapid.SampledFrom([]string{"1", "2", ""}), 0, 2).Draw(t, "attributes")
-	in.Criticality = pick[contracts.Criticality](t, "criticality", "", "unknown", "low", "high")
+	in.Criticality = drawFrom[contracts.Criticality](t, "criticality", "", "unknown", "low", "high")
 	in.Ownership = contracts.Ownership{
-		OwnerActorRef: pick(t, "actor", "", "", "actor:1", "actor:2"), OwnerTeamRef: pick(t, "team", "", "", "team:1", "team:2"),
+		OwnerActorRef: drawFrom(t, "actor", "", "", "actor:1", "actor:2"), OwnerTeamRef: drawFrom(t, "team", "", "", "team:1", "team:2"),
 		CredentialRefs: rapid.SliceOfN(rapid.SampledFrom([]string{"cred:2", "cred:1"}), 0, 2).Draw(t, "credentials"),
 	}
 	in.DependsOn = rapid.SliceOfN(rapid.SampledFrom([]string{"service:absent", "host:a", "host:b"}), 0, 2).Draw(t, "dependencies")
@@ -144,6 +154,8 @@ func (r *trial) delete(key string) {
 func (r *trial) compare(got registry.Result, err error, want modelAnswer) {
 	if want.code == "" {
 		r.must(err)
+	} else {
+		got = registry.Result{} // which means nothing beside an error
 	}
 	r.same("refusal", codeOf(err), want.code)
 	outcomes, counts := map[string]string{}, map[registry.Outcome]int32{}
@@ -156,7 +168,7 @@ func (r *trial) compare(got registry.Result, err error, want modelAnswer) {
 	r.same("events", r.newEvents(), want.events)
 	r.compareAssets()
 
-	r.same(fmt.Sprintf("having warnings %q", got.Warnings), len(got.Warnings) > 0, len(want.winners) > 0 || want.tooOld)
+	r.same(fmt.Sprintf("having warnings %q", got.Warnings), len(got.Warnings) > 0, len(want.winners) > 0 || want.cautioned)
 	for _, winner := range want.winners {
 		if !strings.Contains(strings.Join(got.Warnings, "\n"), winner) {
 			r.t.Fatalf("no warning names %s: %q", winner, got.Warnings)
