@@ -79,9 +79,9 @@ func (r *calmRig) host(key string, attributes ...string) *pb.AssetInput {
 	return in
 }
 
-func (r *calmRig) hosts(n int, keyFormat string, attributes ...string) (all []*pb.AssetInput) {
+func (r *calmRig) hosts(n int, keyFormat string) (all []*pb.AssetInput) {
 	for i := range n {
-		all = append(all, r.host(fmt.Sprintf(keyFormat, i), attributes...))
+		all = append(all, r.host(fmt.Sprintf(keyFormat, i)))
 	}
 	return all
 }
@@ -190,11 +190,11 @@ func (r *calmRig) same(what string, got, want any) {
 	}
 }
 
-func (r *calmRig) refused(what string, err error, code contracts.Code) *stack.Failure {
+func (r *calmRig) refused(what string, err error, code contracts.Code) stack.Failure {
 	r.t.Helper()
 	f, ok := errors.AsType[*stack.Failure](err)
 	if !ok || f.Body.Code != code {
 		r.t.Fatalf("%s: got %v, want %s", what, err, code)
 	}
-	return f
+	return *f
 }

@@ -114,7 +114,7 @@ func (r *calmRig) trustOwnIssuers() (mint func(route guardedRoute, algorithm str
 	for _, issuer := range trust.Issuers {
 		public, private, err := ed25519.GenerateKey(nil)
 		r.must(err)
-		issuer.Issuer = "own-" + string(issuer.Kind)
+		issuer.Issuer = "own-" + issuer.Kind
 		issuer.Keys = []jose.JSONWebKey{{Key: public, KeyID: issuer.Issuer, Algorithm: "EdDSA", Use: "sig"}}
 		trust.Issuers, keys[issuer.Issuer] = append(trust.Issuers, issuer), private
 	}

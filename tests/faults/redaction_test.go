@@ -23,7 +23,7 @@ func TestScenario21RedactionReachesACurrentProjector(t *testing.T) {
 		return r.count(r.findingsDB, "findings.asset_registry_events") == r.count(r.graphDB, "graph.asset_registry_events")
 	}
 	projector.Await(t, "the head", current)
-	r.same("the mirror has the text", len(r.tablesWith(r.findingsDB, regretted)) > 0, true)
+	r.same("the mirror has the text", len(r.tablesWithRegret(r.findingsDB)) > 0, true)
 	r.user(stack.GRPC).Redact(id).Must(t)
 	projector.Await(t, "the redaction", current)
 	r.expectRedacted()
@@ -33,7 +33,7 @@ func TestScenario21RedactionReachesAProjectorThatIsBehind(t *testing.T) {
 	r := startCalmRig(t)
 	id := r.recordRegret()
 	r.holds(nil)
-	r.same("the mirror has the text", len(r.tablesWith(r.findingsDB, regretted)) > 0, true)
+	r.same("the mirror has the text", len(r.tablesWithRegret(r.findingsDB)) > 0, true)
 	r.user(stack.REST).Delete(id).Must(t) // an event that the mirror will get already blank
 	r.user(stack.REST).Redact(id).Must(t)
 	r.projector("run", "--once")
@@ -66,13 +66,13 @@ func (r *calmRig) recordRegret() string {
 		}}}).Must(r.t)
 		r.record(r.host("bystander", "after", source))
 	}
-	r.same("tables with the text", r.tablesWith(r.graphDB, regretted), []string{"graph.asset_components", "graph.asset_registry_events", "graph.assets"})
+	r.same("tables with the text", r.tablesWithRegret(r.graphDB), []string{"graph.asset_components", "graph.asset_registry_events", "graph.assets"})
 	return id
 }
 
 func (r *calmRig) expectRedacted() {
 	for schema, db := range map[string]stack.Database{"graph": r.graphDB, "findings": r.findingsDB} {
-		r.same("tables with the text", r.tablesWith(db, regretted), []string{})
+		r.same("tables with the text", r.tablesWithRegret(db), []string{})
 		r.same("the bystander's payloads", r.count(db, schema+".asset_registry_events WHERE payload_json LIKE '%bystander%'"), 2)
 	}
 	stack.Run(r.t, 0, stack.GraphService, stack.Env{"GRAPH_DATABASE_URL": string(r.graphDB)}, "verify")
@@ -80,12 +80,12 @@ func (r *calmRig) expectRedacted() {
 	r.holds(nil)
 }
 
-// tablesWith searches every column of every table but PostgreSQL's own.
-func (r *calmRig) tablesWith(db stack.Database, text string) []string {
+// tablesWithRegret searches every column of every table but PostgreSQL's own.
+func (r *calmRig) tablesWithRegret(db stack.Database) []string {
 	tables := stack.Value[[]string](r.t, db, `
 		SELECT array_agg(format('%I.%I', schemaname, tablename) ORDER BY schemaname, tablename)
 		FROM pg_tables WHERE schemaname NOT IN ('pg_catalog', 'information_schema')`)
 	return slices.DeleteFunc(tables, func(table string) bool {
-		return r.count(db, table+" AS whole WHERE strpos(lower(whole::text), $1) > 0", text) == 0
+		return r.count(db, table+" AS whole WHERE strpos(lower(whole::text), $1) > 0", regretted) == 0
 	})
 }
