@@ -36,7 +36,7 @@ test-pgbouncer: ## Test connecting and migrating through PgBouncer; needs pgboun
 
 # The scenarios mostly wait, so more of them run at once than there are cores.
 test-faults: ## Run the load and fault scenarios; needs pgbouncer; FAULT_SEED and FAULT_DURATION steer the random one
-	go test -count=1 -tags faults -parallel 6 -timeout 30m -v -run '$(SCENARIO)' ./tests/faults
+	go test -count=1 -tags faults -parallel 6 -timeout 30m -v -run '$(SCENARIO)' ./tests/faults ./tests/internal/stack
 
 FUZZTIME ?= 1m
 fuzz: ## Run each fuzz target for FUZZTIME; FUZZ selects some by a pattern
