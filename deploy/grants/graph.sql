@@ -1,0 +1,13 @@
+-- What graph-service needs at run time. Apply it to the graph database as the
+-- schema's owner, after each migration. The role graph_app must exist.
+
+GRANT USAGE ON SCHEMA graph TO graph_app;
+GRANT SELECT ON graph.schema_migrations, graph.actor_secret TO graph_app;
+
+-- The log only grows. Redaction blanks payload_json, and a trigger refuses any other use of that column.
+GRANT SELECT, INSERT, UPDATE (payload_json) ON graph.asset_registry_events TO graph_app;
+GRANT SELECT, UPDATE ON graph.log_head TO graph_app;
+
+-- Current state. A deleted asset keeps its row.
+GRANT SELECT, INSERT, UPDATE ON graph.assets, graph.absences TO graph_app;
+GRANT SELECT, INSERT, DELETE ON graph.asset_links, graph.asset_sboms, graph.asset_components TO graph_app;
