@@ -4,6 +4,11 @@ MODULES     = $(shell go list -m -f '{{.Dir}}' | sed 's|.*/||')
 TOOLS      := $(CURDIR)/.tools
 BUF        := PATH="$(TOOLS):$$PATH" buf
 BASE       ?= HEAD~1
+PREFIX     ?= /usr/local
+PLATFORMS  ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64
+VERSION    ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+STAMP       = -X github.com/asset-registry/asset-registry/internal/serve.Version=$(VERSION)
+MAINS       = $(foreach name,$(PROGRAMS),./$(name)/cmd/$(name))
 
 # RACE=1 applies to every go command, those that tests and linters run included,
 # so that they share one set of compiled packages.
@@ -12,14 +17,31 @@ export GOFLAGS := $(shell go env GOFLAGS) -race
 export GORACE  := atexit_sleep_ms=0
 endif
 
-.PHONY: build run test test-containers test-pgbouncer test-faults fuzz bench-index generate lint check-generated check-breaking check-modules help
+.PHONY: build install dist test-alerts run test test-containers test-pgbouncer test-faults fuzz bench-index generate lint check-generated check-breaking check-modules help
 
 build: ## Build the programs, and the supervisor of the local PostgreSQL, into bin/
-	go build -o bin/ $(foreach name,$(PROGRAMS),./$(name)/cmd/$(name))
+	go build -ldflags '$(STAMP)' -o bin/ $(MAINS)
 	go build -race=false -o bin/ $(SUPERVISOR)
 
 run: build ## Start a local stack; ARGS go to `assetctl up`
 	exec bin/assetctl up $(ARGS)
+
+install: build ## Install the programs and shell completions under PREFIX
+	install -d "$(DESTDIR)$(PREFIX)"/bin "$(DESTDIR)$(PREFIX)"/share/bash-completion/completions "$(DESTDIR)$(PREFIX)"/share/fish/vendor_completions.d
+	install $(PROGRAMS:%=bin/%) bin/$(notdir $(SUPERVISOR)) "$(DESTDIR)$(PREFIX)"/bin
+	bin/assetctl completion bash > "$(DESTDIR)$(PREFIX)"/share/bash-completion/completions/assetctl
+	bin/assetctl completion fish > "$(DESTDIR)$(PREFIX)"/share/fish/vendor_completions.d/assetctl.fish
+
+dist: ## Write an archive of static programs for each of PLATFORMS, and checksums, into dist/
+	rm -rf dist
+	@set -e; for platform in $(PLATFORMS); do \
+		name=asset-registry_$(VERSION)_$$platform; echo "dist/$$name.tar.gz"; mkdir -p "dist/$$name/examples"; \
+		CGO_ENABLED=0 GOOS=$${platform%_*} GOARCH=$${platform#*_} \
+			go build -race=false -trimpath -ldflags '-s -w $(STAMP)' -o "dist/$$name/bin/" $(MAINS) $(SUPERVISOR); \
+		cp -R README.md docs deploy "dist/$$name"; cp examples/*.json "dist/$$name/examples"; \
+		tar -C dist -czf "dist/$$name.tar.gz" "$$name"; rm -r "dist/$$name"; \
+	done
+	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz > checksums.txt
 
 # Go's test cache sees neither the database nor the programs that tests/ builds.
 test: ## Run every module's tests on a real PostgreSQL; RACE=1 adds the race detector
@@ -37,6 +59,10 @@ test-pgbouncer: ## Test connecting and migrating through PgBouncer; needs pgboun
 # The scenarios mostly wait, so more of them run at once than there are cores.
 test-faults: ## Run the load and fault scenarios; needs pgbouncer; FAULT_SEED and FAULT_DURATION steer the random one
 	go test -count=1 -tags faults -parallel 6 -timeout 30m -v -run '$(SCENARIO)' ./tests/faults ./tests/internal/stack
+
+test-alerts: ## Check and test the alert rules; needs promtool
+	promtool check rules deploy/alerts/rules.yml
+	promtool test rules deploy/alerts/rules_test.yml
 
 FUZZTIME ?= 1m
 fuzz: ## Run each fuzz target for FUZZTIME; FUZZ selects some by a pattern

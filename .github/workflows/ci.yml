@@ -40,6 +40,8 @@ jobs:
           go-version: "1.26"
           cache-dependency-path: "**/go.sum"
       - run: make check-modules
+      - run: sudo apt-get update && sudo apt-get install -y --no-install-recommends prometheus
+      - run: make test-alerts
       - run: make lint
       - run: make check-generated
       - run: make check-breaking

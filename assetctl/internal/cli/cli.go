@@ -19,23 +19,24 @@ import (
 )
 
 type commands struct {
-	Up      upCommand      `cmd:"" help:"Run a local registry, with its database and projector."`
-	Env     envCommand     `cmd:"" help:"Print the local stack's settings, for a shell to eval."`
-	Index   indexCommand   `cmd:"" help:"Record the assets in documents, such as SBOMs."`
-	Import  importCommand  `cmd:"" help:"Record or correct assets from a CSV or XLSX file."`
-	Add     addCommand     `cmd:"" help:"Record one asset."`
-	Set     setCommand     `cmd:"" help:"Correct an asset, outranking every source."`
-	Delete  deleteCommand  `cmd:"" help:"Retire an asset. Its history stays."`
-	Redact  redactCommand  `cmd:"" help:"Erase a secret or personal datum that got in. This cannot be undone."`
-	List    listCommand    `cmd:"" help:"List assets."`
-	Get     getCommand     `cmd:"" help:"Show one asset."`
-	History historyCommand `cmd:"" help:"List events, oldest first."`
-	Deps    depsCommand    `cmd:"" help:"Show what an asset needs, or what needs it."`
-	Impact  impactCommand  `cmd:"" help:"Show where a software package runs, and who owns that."`
-	Diff    diffCommand    `cmd:"" help:"Show what changed between two times."`
-	Export  exportCommand  `cmd:"" help:"Write a verified snapshot of the inventory."`
-	Keygen  keygenCommand  `cmd:"" help:"Make a signing key and print its trust file entry."`
-	Token   tokenCommand   `cmd:"" help:"Print a bearer token."`
+	Up         upCommand         `cmd:"" help:"Run a local registry, with its database and projector."`
+	Env        envCommand        `cmd:"" help:"Print the local stack's settings, for a shell to eval."`
+	Index      indexCommand      `cmd:"" help:"Record the assets in documents, such as SBOMs."`
+	Import     importCommand     `cmd:"" help:"Record or correct assets from a CSV or XLSX file."`
+	Add        addCommand        `cmd:"" help:"Record one asset."`
+	Set        setCommand        `cmd:"" help:"Correct an asset, outranking every source."`
+	Delete     deleteCommand     `cmd:"" help:"Retire an asset. Its history stays."`
+	Redact     redactCommand     `cmd:"" help:"Erase a secret or personal datum that got in. This cannot be undone."`
+	List       listCommand       `cmd:"" help:"List assets."`
+	Get        getCommand        `cmd:"" help:"Show one asset."`
+	History    historyCommand    `cmd:"" help:"List events, oldest first."`
+	Deps       depsCommand       `cmd:"" help:"Show what an asset needs, or what needs it."`
+	Impact     impactCommand     `cmd:"" help:"Show where a software package runs, and who owns that."`
+	Diff       diffCommand       `cmd:"" help:"Show what changed between two times."`
+	Export     exportCommand     `cmd:"" help:"Write a verified snapshot of the inventory."`
+	Keygen     keygenCommand     `cmd:"" help:"Make a signing key and print its trust file entry."`
+	Token      tokenCommand      `cmd:"" help:"Print a bearer token."`
+	Completion completionCommand `cmd:"" help:"Print a completion script for a shell."`
 }
 
 const description = "Reads and writes an asset registry: the local stack that `assetctl up` runs, " +
