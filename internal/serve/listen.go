@@ -10,9 +10,19 @@ import (
 // TLS holds a server's transport flags. Embed it in a kong command.
 type TLS struct {
 	Cert      string `name:"tls-cert" placeholder:"FILE" help:"Serve TLS with this PEM certificate chain."`
-	Key       string `name:"tls-key" placeholder:"FILE" help:"PEM private key of --tls-cert."`
+	Key       string `name:"tls-key" placeholder:"FILE" help:"PEM private key of that certificate."`
 	Plaintext bool   `name:"plaintext" help:"Allow listening beyond loopback without TLS."`
+
+	prefix string
 }
+
+// Prefixed returns t for flags that were embedded under prefix, so that errors name them rightly.
+func (t TLS) Prefixed(prefix string) TLS {
+	t.prefix = prefix
+	return t
+}
+
+func (t TLS) pairFlags() string { return fmt.Sprintf("--%[1]stls-cert and --%[1]stls-key", t.prefix) }
 
 // Config loads the certificate. It returns nil when there is none.
 func (t TLS) Config() (*tls.Config, error) {
@@ -20,13 +30,13 @@ func (t TLS) Config() (*tls.Config, error) {
 	case t.Cert == "" && t.Key == "":
 		return nil, nil
 	case t.Cert == "" || t.Key == "":
-		return nil, Usagef("--tls-cert and --tls-key must be given together")
+		return nil, Usagef("%s must be given together", t.pairFlags())
 	case secretValue.MatchString(t.Cert + t.Key):
-		return nil, Usagef("--tls-cert and --tls-key take file names, not the files' contents")
+		return nil, Usagef("%s take file names, not the files' contents", t.pairFlags())
 	}
 	pair, err := tls.LoadX509KeyPair(t.Cert, t.Key)
 	if err != nil {
-		return nil, Usagef("--tls-cert and --tls-key: %w", err)
+		return nil, Usagef("%s: %w", t.pairFlags(), err)
 	}
 	return &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}, nil
 }
@@ -44,7 +54,7 @@ func Listen(flag, addr string, t TLS) (net.Listener, error) {
 		return nil, Usagef("%s: %w", flag, err)
 	}
 	if !resolved.IP.IsLoopback() && t.Cert == "" && !t.Plaintext {
-		return nil, Usagef("%s: %s is not a loopback address: give --tls-cert and --tls-key, or --plaintext", flag, addr)
+		return nil, Usagef("%s: %s is not a loopback address: give %s, or --%splaintext", flag, addr, t.pairFlags(), t.prefix)
 	}
 	listener, err := net.ListenTCP("tcp", resolved)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,11 +14,11 @@ import (
 )
 
 // Parse fills cli from args. A mistake is a usage error that repeats no secret.
-// After --help it returns an error whose exit status is 0 and which [Main] does
+// After --help or --version it returns an error whose exit status is 0 and which [Main] does
 // not print, so callers return every error alike.
 func Parse(cli any, name, description string, args []string, stdout, stderr io.Writer, opts ...kong.Option) (*kong.Context, error) {
 	var exit error
-	parser, err := kong.New(cli, append([]kong.Option{
+	parser, err := kong.New(cli, slices.Concat([]kong.Option{
 		kong.Name(name),
 		kong.Description(description),
 		kong.Writers(stdout, stderr),
@@ -27,7 +28,7 @@ func Parse(cli any, name, description string, args []string, stdout, stderr io.W
 			exit = &statusError{err: errors.New("nothing to run"), status: status}
 			panic(exit)
 		}),
-	}, opts...)...)
+	}, opts, versionOptions(name))...)
 	if err != nil {
 		return nil, fmt.Errorf("define the command line: %w", err)
 	}

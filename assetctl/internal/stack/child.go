@@ -113,7 +113,7 @@ func (c *child) stop() error {
 	}
 }
 
-// addresses are where the graph service listens.
+// addresses are where a service listens.
 type addresses struct{ GRPC, HTTP string }
 
 // awaitListening returns once c has logged its addresses.

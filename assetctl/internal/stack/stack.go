@@ -38,6 +38,7 @@ type stack struct {
 	Config
 	graph, projector program
 	env              map[string]string // becomes the env file
+	projectorURL     string            // "" without a projector
 	exits            chan *child       // gets each service that exits
 	stops            []func() error    // run last to first
 }
@@ -183,10 +184,13 @@ func (s *stack) startProjector(ctx context.Context, env map[string]string) error
 	if err := s.projector.run(ctx, env, "migrate"); err != nil || s.NoProjector {
 		return err
 	}
-	projector, err := s.projector.start(env, "run")
-	if err == nil {
-		s.watch(projector)
+	projector, err := s.projector.start(env, "run", "--http-addr", "127.0.0.1:0")
+	if err != nil {
+		return err
 	}
+	s.watch(projector)
+	listening, err := projector.awaitListening(ctx)
+	s.projectorURL = "http://" + listening.HTTP
 	return err
 }
 

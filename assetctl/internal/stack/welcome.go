@@ -29,10 +29,15 @@ func (s *stack) welcome(hasExample bool) string {
 		withEnv(projector+" events --tenant "+Tenant),
 		withEnv(`curl -s -H "Authorization: Bearer $ASSETCTL_TOKEN" "$ASSETCTL_URL/graph/assets?type=host"`))
 
+	metrics := s.env["ASSETCTL_URL"] + "/metrics"
+	if s.projectorURL != "" {
+		metrics += " (graph), " + s.projectorURL + "/metrics (projector)"
+	}
 	return fmt.Sprintf(`
 The registry is ready.
   gRPC    %s
   REST    %s
+  Metrics %s
   Tenant  %s
   Logs    %s
 
@@ -41,7 +46,7 @@ In another terminal, try:
 
 For an SBOM of your own, use: %s
 Ctrl-C stops the stack and keeps its data.
-`, s.env["ASSETCTL_ADDR"], s.env["ASSETCTL_URL"], Tenant, s.Dir.path("*.log"), strings.Join(commands, "\n  "), ctl("index FILE"))
+`, s.env["ASSETCTL_ADDR"], s.env["ASSETCTL_URL"], metrics, Tenant, s.Dir.path("*.log"), strings.Join(commands, "\n  "), ctl("index FILE"))
 }
 
 // Command returns a shell command that runs this program with args on the stack in d.

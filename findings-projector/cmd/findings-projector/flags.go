@@ -41,7 +41,7 @@ type feedFlags struct {
 	Transport serve.ClientTLS `embed:""`
 }
 
-func (f *feedFlags) dial() (*feed.Client, error) {
+func (f *feedFlags) dial(opts ...grpc.DialOption) (*feed.Client, error) {
 	if f.FeedAddr == "" {
 		return nil, serve.Usagef("there is no feed to read: set --feed-addr or FINDINGS_FEED_ADDR")
 	}
@@ -52,5 +52,5 @@ func (f *feedFlags) dial() (*feed.Client, error) {
 	if err != nil {
 		return nil, serve.Usagef("--key-file: %w", err)
 	}
-	return feed.Dial(f.FeedAddr, f.Transport, grpc.WithPerRPCCredentials(identity))
+	return feed.Dial(f.FeedAddr, f.Transport, append(opts, grpc.WithPerRPCCredentials(identity))...)
 }

@@ -23,6 +23,7 @@ type cli struct {
 	Status     statusCommand     `cmd:"" help:"Show the checkpoint and, given a feed, the lag."`
 	Events     eventsCommand     `cmd:"" help:"List one tenant's mirrored events in replay order."`
 	Verify     verifyCommand     `cmd:"" help:"Check every mirrored event and, given a feed, that the graph continues them."`
+	Probe      probeCommand      `cmd:"" help:"Exit 0 if the projector on this machine is ready, and otherwise 1."`
 	Rebaseline rebaselineCommand `cmd:"" help:"Move the mirror to the archive and start over."`
 }
 

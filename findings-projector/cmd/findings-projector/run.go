@@ -9,6 +9,7 @@ import (
 	"github.com/asset-registry/asset-registry/contracts"
 	"github.com/asset-registry/asset-registry/findings-projector/internal/mirror"
 	"github.com/asset-registry/asset-registry/findings-projector/internal/projector"
+	"github.com/asset-registry/asset-registry/internal/observe"
 	"github.com/asset-registry/asset-registry/internal/serve"
 )
 
@@ -17,6 +18,7 @@ const longPoll = 2 * time.Second
 type runCommand struct {
 	Database  databaseFlags `embed:""`
 	Feed      feedFlags     `embed:""`
+	Monitor   monitorFlags  `embed:""`
 	Migrate   bool          `help:"Create or upgrade schema findings first."`
 	Once      bool          `help:"Exit at the head instead of waiting for more."`
 	MaxOutage time.Duration `default:"15m" help:"Exit 1 once the feed or the database has been away this long."`
@@ -31,7 +33,13 @@ func (c *runCommand) Run(ctx context.Context, out console) error {
 	if c.MaxOutage < 0 {
 		return serve.Usagef("--max-outage must not be negative")
 	}
-	client, err := c.Feed.dial()
+	log := serve.Logger(out.stderr, c.LogLevel)
+	tracing, err := observe.StartTracing(ctx, "findings-projector", log)
+	if err != nil {
+		return err
+	}
+	defer tracing.Close()
+	client, err := c.Feed.dial(tracing.DialOption())
 	if err != nil {
 		return err
 	}
@@ -43,12 +51,17 @@ func (c *runCommand) Run(ctx context.Context, out console) error {
 	defer m.Close()
 
 	p := projector.Projector{
-		Feed: client, Mirror: m, Log: serve.Logger(out.stderr, c.LogLevel),
+		Feed: client, Mirror: m, Log: log,
 		PageSize: c.PageSize, Wait: longPoll, MaxOutage: c.MaxOutage, Once: c.Once,
 	}
 	if c.Migrate {
 		p.Migrate = func(ctx context.Context) error { return mirror.Migrate(ctx, c.Database.DatabaseURL) }
 	}
+	stop, err := c.Monitor.serve(&p.Progress, log)
+	if err != nil {
+		return err
+	}
+	defer stop()
 	return p.Run(ctx)
 }
 

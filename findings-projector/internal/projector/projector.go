@@ -29,6 +29,8 @@ type Projector struct {
 	MaxOutage time.Duration
 	Once      bool // stop at the head
 
+	Progress Progress
+
 	loaded bool // the mirror has answered at least once
 	outage outage
 	finish finishLine
@@ -71,6 +73,7 @@ func (p *Projector) follow(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	p.Progress.loaded(state.Checkpoint)
 	ctx, cancel := context.WithCancel(ctx)
 	var fetcher sync.WaitGroup
 	defer fetcher.Wait()
@@ -117,6 +120,9 @@ func (p *Projector) fetch(ctx context.Context, from mirror.State, steps chan<- s
 		if s.err == nil {
 			s.to, s.err = from.Next(s.page)
 		}
+		if s.err == nil {
+			p.Progress.fetched(s.page)
+		}
 		select {
 		case steps <- s:
 		case <-ctx.Done():
@@ -139,6 +145,7 @@ func (p *Projector) apply(ctx context.Context, s step) error {
 	}
 	switch {
 	case err == nil:
+		p.Progress.stored(len(s.page.Events), s.to.Checkpoint)
 		p.endOutage()
 		p.logStored(s)
 	case errors.Is(err, mirror.ErrMoved):

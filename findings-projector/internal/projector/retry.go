@@ -53,6 +53,7 @@ func (p *Projector) backOff(ctx context.Context, cause error) error {
 	if left <= 0 {
 		return fmt.Errorf("gave up after an outage of %s (--max-outage): %w", p.MaxOutage, cause)
 	}
+	p.Progress.retrying()
 	pause := min(p.outage.nextPause(), left)
 	p.Log.Warn("not ready; retrying", "error", cause.Error(), "in", pause.Round(time.Millisecond).String())
 	select {
@@ -63,6 +64,7 @@ func (p *Projector) backOff(ctx context.Context, cause error) error {
 }
 
 func (p *Projector) endOutage() {
+	p.Progress.succeeded()
 	if !p.outage.since.IsZero() {
 		p.Log.Info("recovered", "after", time.Since(p.outage.since).Round(time.Millisecond).String())
 		p.outage = outage{}

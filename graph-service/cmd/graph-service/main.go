@@ -11,6 +11,7 @@ import (
 
 	"github.com/asset-registry/asset-registry/graph-service/internal/auth"
 	"github.com/asset-registry/asset-registry/graph-service/internal/store"
+	"github.com/asset-registry/asset-registry/internal/observe"
 	"github.com/asset-registry/asset-registry/internal/serve"
 )
 
@@ -20,6 +21,7 @@ type cli struct {
 	Serve   serveCommand   `cmd:"" help:"Serve the registry over gRPC and REST."`
 	Migrate migrateCommand `cmd:"" help:"Create or upgrade the graph schema."`
 	Verify  verifyCommand  `cmd:"" help:"Check the whole log, and that the assets equal its replay. Exits 3 at the first bad row."`
+	Probe   probeCommand   `cmd:"" help:"Exit 0 if the service on this machine is ready, and otherwise 1."`
 	Actor   actorCommand   `cmd:"" help:"Print the actorRef under which a caller appears in the log."`
 }
 
@@ -80,6 +82,15 @@ func (c *verifyCommand) Run(ctx context.Context, out output) error {
 	_, err = fmt.Fprintf(out.stdout, "Verified %d events and %d assets. The head is sequence %d, chain hash %q.\n",
 		log.Events, log.Assets, log.Last.Sequence, log.Last.ChainHash)
 	return err
+}
+
+type probeCommand struct {
+	HTTPAddr string `name:"http-addr" default:"127.0.0.1:7480" help:"The --http-addr of the running service."`
+	Cert     string `name:"tls-cert" placeholder:"FILE" help:"Its --tls-cert. If set, the probe uses TLS."`
+}
+
+func (c *probeCommand) Run(ctx context.Context) error {
+	return observe.Probe(ctx, c.HTTPAddr, c.Cert != "")
 }
 
 type actorCommand struct {

@@ -12,6 +12,7 @@ import (
 	"github.com/asset-registry/asset-registry/graph-service/internal/api"
 	"github.com/asset-registry/asset-registry/graph-service/internal/auth"
 	"github.com/asset-registry/asset-registry/graph-service/internal/store"
+	"github.com/asset-registry/asset-registry/internal/observe"
 	"github.com/asset-registry/asset-registry/internal/postgres"
 	"github.com/asset-registry/asset-registry/internal/serve"
 )
@@ -20,12 +21,13 @@ type serveCommand struct {
 	database      `embed:""`
 	TrustFile     string        `required:"" placeholder:"FILE" help:"The issuers whose tokens are accepted. Reloaded when it changes."`
 	GRPCAddr      string        `name:"grpc-addr" default:"127.0.0.1:7400" help:"Where to serve gRPC."`
-	HTTPAddr      string        `name:"http-addr" default:"127.0.0.1:7480" help:"Where to serve REST."`
+	HTTPAddr      string        `name:"http-addr" default:"127.0.0.1:7480" help:"Where to serve REST, /healthz, /readyz and /metrics."`
 	TLS           serve.TLS     `embed:""`
 	Migrate       bool          `help:"Create or upgrade the graph schema first."`
 	SeenInterval  time.Duration `default:"24h" help:"How long after lastSeen an unchanged observation appends asset.observed."`
 	QueueSize     int           `default:"1024" help:"How many writes may wait before callers get 503."`
-	ShutdownGrace time.Duration `default:"10s" help:"How long calls may take to finish after SIGTERM."`
+	ShutdownDelay time.Duration `default:"0s" help:"How long to go on serving after SIGTERM, while reporting not ready."`
+	ShutdownGrace time.Duration `default:"10s" help:"How long calls may take to finish after that."`
 	LogLevel      slog.Level    `default:"info" help:"debug, info, warn or error."`
 }
 
@@ -35,6 +37,8 @@ func (c *serveCommand) Validate() error {
 		return errors.New("--seen-interval must not be negative")
 	case c.QueueSize < 1 || c.QueueSize > 1<<20:
 		return errors.New("--queue-size must be from 1 to 1048576")
+	case c.ShutdownDelay < 0:
+		return errors.New("--shutdown-delay must not be negative")
 	case c.ShutdownGrace < 0:
 		return errors.New("--shutdown-grace must not be negative")
 	}
@@ -42,7 +46,12 @@ func (c *serveCommand) Validate() error {
 }
 
 func (c *serveCommand) Run(ctx context.Context, out output) error {
-	log := serve.Logger(out.stderr, c.LogLevel)
+	log := observe.WithCallIDs(serve.Logger(out.stderr, c.LogLevel))
+	tracing, err := observe.StartTracing(ctx, "graph-service", log)
+	if err != nil {
+		return err
+	}
+	defer tracing.Close()
 	verifier, err := auth.Open(c.TrustFile, log)
 	if err != nil {
 		return serve.Usagef("--trust-file: %w", err)
@@ -65,13 +74,13 @@ func (c *serveCommand) Run(ctx context.Context, out output) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return c.awaitDatabase(ctx, st, log, err) })
 	group.Go(func() error { verifier.Watch(ctx); return nil })
-	group.Go(func() error { return api.New(st, verifier, log).Serve(ctx, listeners) })
+	group.Go(func() error { return api.New(st, verifier, log, tracing).Serve(ctx, listeners) })
 	log.Info("listening", "grpc", listeners.GRPC.Addr().String(), "http", listeners.HTTP.Addr().String())
 	return group.Wait()
 }
 
 func (c *serveCommand) listen() (l api.Listeners, err error) {
-	l.Grace = c.ShutdownGrace
+	l.Delay, l.Grace = c.ShutdownDelay, c.ShutdownGrace
 	if l.TLS, err = c.TLS.Config(); err != nil {
 		return l, err
 	}

@@ -20,26 +20,24 @@ type panicError struct {
 func (p *panicError) Error() string { return fmt.Sprintf("panic: %v\n%s", p.value, p.stack) }
 
 // toStatus is the one place where an error gets its code. A cause that is not the
-// caller's doing is logged, and kept from the caller.
-func (s *Server) toStatus(ctx context.Context, method string, err error) error {
+// caller's doing is returned apart: it is for the log, not for the caller.
+func toStatus(ctx context.Context, err error) (cause string, answer error) {
 	if err == nil {
-		return nil
+		return "", nil
 	}
 	if refusal, ok := errors.AsType[*contracts.Error](err); ok {
-		return wire.ErrorToStatus(refusal)
+		return "", wire.ErrorToStatus(refusal)
 	}
 	if _, isTransport := status.FromError(err); isTransport {
-		return err
+		return "", err
 	}
 	switch {
 	case ctx.Err() != nil:
-		return status.FromContextError(ctx.Err()).Err()
+		return "", status.FromContextError(ctx.Err()).Err()
 	case store.Unavailable(err):
-		s.log.WarnContext(ctx, "database unavailable", "method", method, "error", err)
-		return wire.ErrorToStatus(contracts.Errorf(contracts.CodeUnavailable, "the database is unavailable; a write may or may not have happened"))
+		return err.Error(), wire.ErrorToStatus(contracts.Errorf(contracts.CodeUnavailable, "the database is unavailable; a write may or may not have happened"))
 	}
-	s.log.ErrorContext(ctx, "internal error", "method", method, "error", err)
-	return wire.ErrorToStatus(contracts.Errorf(contracts.CodeInternal, "internal error; the cause is in the service's log"))
+	return err.Error(), wire.ErrorToStatus(contracts.Errorf(contracts.CodeInternal, "internal error; the cause is in the service's log"))
 }
 
 func invalid(field, format string, args ...any) error {

@@ -20,6 +20,7 @@ import (
 type Listeners struct {
 	GRPC, HTTP net.Listener
 	TLS        *tls.Config   // nil for plaintext
+	Delay      time.Duration // how long to go on serving, not ready, before the drain
 	Grace      time.Duration // how long calls may take to finish at shutdown
 }
 
@@ -30,7 +31,7 @@ func (s *Server) Serve(ctx context.Context, l Listeners) error {
 		options = append(options, grpc.Creds(credentials.NewTLS(l.TLS)))
 	}
 	// REST reaches a second gRPC server through memory, so it needs no certificate.
-	public, inner, pipe := s.grpcServer(options...), s.grpcServer(), newPipeListener()
+	public, inner, pipe := s.grpcServer(s.finishGRPC, options...), s.grpcServer(finishInner), newPipeListener()
 	conn, err := grpc.NewClient("passthrough:///inner", grpc.WithContextDialer(pipe.dial), grpc.WithTransportCredentials(insecure.NewCredentials()))
 	if err != nil {
 		return err
@@ -53,6 +54,10 @@ func (s *Server) Serve(ctx context.Context, l Listeners) error {
 	group.Go(func() error { return inner.Serve(pipe) })
 	group.Go(func() error { return web.Serve(l.HTTP) })
 	<-ctx.Done()
+	s.draining.Store(true)
+	s.health.Shutdown()
+	s.log.Info("shutting down", "delay", l.Delay.String(), "grace", l.Grace.String())
+	time.Sleep(l.Delay)
 	s.drain(web, public, l.Grace)
 	inner.Stop()
 	if err := group.Wait(); !errors.Is(err, http.ErrServerClosed) && !errors.Is(err, grpc.ErrServerStopped) {
@@ -64,7 +69,6 @@ func (s *Server) Serve(ctx context.Context, l Listeners) error {
 // drain lets calls finish for up to grace, then cuts them off: GracefulStop alone
 // would wait for ever on an open stream.
 func (s *Server) drain(web *http.Server, public *grpc.Server, grace time.Duration) {
-	s.health.Shutdown()
 	s.store.ReleaseWaiters()
 	ctx, cancel := context.WithTimeout(context.Background(), grace)
 	defer cancel()

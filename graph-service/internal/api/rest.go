@@ -21,6 +21,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/internal/observe"
 	"github.com/asset-registry/asset-registry/internal/wire"
 	pb "github.com/asset-registry/asset-registry/proto/assetregistry/v1"
 )
@@ -70,6 +71,7 @@ func (s *Server) restHandler(ctx context.Context, conn *grpc.ClientConn) (http.H
 		runtime.WithDisablePathLengthFallback(),
 		// Of the caller's metadata, only the tenant and Authorization get through.
 		runtime.WithIncomingHeaderMatcher(func(name string) (string, bool) { return tenantHeader, strings.EqualFold(name, tenantHeader) }),
+		runtime.WithMetadata(func(ctx context.Context, _ *http.Request) metadata.MD { return observe.Forwarded(ctx) }),
 		runtime.WithOutgoingHeaderMatcher(func(string) (string, bool) { return "", false }),
 		runtime.WithErrorHandler(func(_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, r *http.Request, err error) {
 			writeError(w, r, err)
@@ -89,12 +91,13 @@ func (s *Server) restHandler(ctx context.Context, conn *grpc.ClientConn) (http.H
 		paths[rt.path][rt.method] = rt
 	}
 	mux := http.NewServeMux()
+	s.publicRoutes(mux)
 	for path, methods := range paths {
-		mux.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) { api.dispatch(w, r, methods) })
+		mux.HandleFunc(path, s.reported(func(w http.ResponseWriter, r *http.Request) { api.dispatch(w, r, methods) }))
 	}
-	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+	mux.HandleFunc("/", s.reported(func(w http.ResponseWriter, r *http.Request) {
 		writeError(w, r, contracts.Errorf(contracts.CodeNotFound, "no such route; in a path, write the / of a key as %%2F"))
-	})
+	}))
 	return mux, err
 }
 
@@ -112,9 +115,11 @@ func (s *rest) dispatch(w http.ResponseWriter, r *http.Request, methods map[stri
 	if !ok {
 		allowed := strings.Join(slices.Sorted(maps.Keys(methods)), ", ")
 		w.Header().Set("Allow", allowed)
-		writeErrorBody(w, http.StatusMethodNotAllowed, contracts.Errorf(contracts.CodeNotFound, "this route takes %s", allowed))
+		writeErrorBody(w, r, http.StatusMethodNotAllowed, contracts.Errorf(contracts.CodeNotFound, "this route takes %s", allowed))
 		return
 	}
+	o := outcomeOf(r)
+	o.method, o.route = rt.rpc, rt.method+" "+rt.path
 	// The interceptor decides; asking first spares reading a stranger's body.
 	if _, err := s.admit(r.Context(), rt.rpc, r.Header.Values(authorizationHeader), r.Header.Values(tenantHeader)); err != nil {
 		writeError(w, r, err)
@@ -164,10 +169,9 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 
 // outgoing returns the context for a gRPC call on behalf of r.
 func outgoing(r *http.Request) context.Context {
-	return metadata.NewOutgoingContext(r.Context(), metadata.MD{
-		authorizationHeader: r.Header.Values(authorizationHeader),
-		tenantHeader:        r.Header.Values(tenantHeader),
-	})
+	md := observe.Forwarded(r.Context())
+	md[authorizationHeader], md[tenantHeader] = r.Header.Values(authorizationHeader), r.Header.Values(tenantHeader)
+	return metadata.NewOutgoingContext(r.Context(), md)
 }
 
 func writeError(w http.ResponseWriter, r *http.Request, err error) {
@@ -178,7 +182,8 @@ func writeError(w http.ResponseWriter, r *http.Request, err error) {
 	if !ok {
 		e = explain(r, status.Code(err))
 	}
-	writeErrorBody(w, wire.HTTPStatus(e.Code), e)
+	noteCause(r, err)
+	writeErrorBody(w, r, wire.HTTPStatus(e.Code), e)
 }
 
 // explain words an error that the gateway or gRPC made. Their own messages may
@@ -205,7 +210,8 @@ func explain(r *http.Request, code codes.Code) *contracts.Error {
 	return contracts.Errorf(contracts.CodeInternal, "internal error")
 }
 
-func writeErrorBody(w http.ResponseWriter, httpStatus int, e *contracts.Error) {
+func writeErrorBody(w http.ResponseWriter, r *http.Request, httpStatus int, e *contracts.Error) {
+	outcomeOf(r).answer = wire.ErrorToStatus(e)
 	body := *e
 	if body.Violations == nil {
 		body.Violations = contracts.Violations{}

@@ -58,6 +58,10 @@ func (s *rest) serveExport(w http.ResponseWriter, r *http.Request) {
 			piece, err = stream.Recv()
 		}
 	}
+	if !errors.Is(err, io.EOF) {
+		outcomeOf(r).answer = err
+		noteCause(r, err)
+	}
 }
 
 func (s *rest) serveIndex(w http.ResponseWriter, r *http.Request) {

@@ -5,17 +5,23 @@ package api
 import (
 	"context"
 	"log/slog"
+	"maps"
 	"runtime/debug"
+	"slices"
+	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/singleflight"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/health"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/reflection"
 
 	"github.com/asset-registry/asset-registry/graph-service/internal/auth"
 	"github.com/asset-registry/asset-registry/graph-service/internal/store"
+	"github.com/asset-registry/asset-registry/internal/observe"
 	pb "github.com/asset-registry/asset-registry/proto/assetregistry/v1"
 )
 
@@ -35,24 +41,32 @@ type Server struct {
 	store     *store.Store
 	verifier  *auth.Verifier
 	log       *slog.Logger
-	health    *health.Server
 	documents *gate
 	exports   *gate
+
+	tracing  *observe.Tracing
+	calls    callMetrics
+	health   *health.Server
+	asking   singleflight.Group // for the database's status
+	failing  atomic.Bool        // the last such question failed
+	draining atomic.Bool
 }
 
 // New returns a server on st that trusts the callers verifier accepts.
-func New(st *store.Store, verifier *auth.Verifier, log *slog.Logger) *Server {
+func New(st *store.Store, verifier *auth.Verifier, log *slog.Logger, tracing *observe.Tracing) *Server {
 	return &Server{
-		store: st, verifier: verifier, log: log, health: health.NewServer(),
+		store: st, verifier: verifier, log: log, tracing: tracing, calls: newCallMetrics(), health: health.NewServer(),
 		documents: newGate("documents", 2, 32), exports: newGate("exports", 4, 32),
 	}
 }
 
 // grpcServer returns a server with every service, behind the interceptors.
-func (s *Server) grpcServer(options ...grpc.ServerOption) *grpc.Server {
+func (s *Server) grpcServer(finish func(context.Context, *outcome) error, options ...grpc.ServerOption) *grpc.Server {
+	before := interceptor{s, finish}
 	server := grpc.NewServer(append(options,
-		grpc.ChainUnaryInterceptor(s.interceptUnary),
-		grpc.ChainStreamInterceptor(s.interceptStream),
+		s.tracing.ServerOption(),
+		grpc.ChainUnaryInterceptor(before.unary),
+		grpc.ChainStreamInterceptor(before.stream),
 		grpc.ForceServerCodecV2(newCodec()),
 		// Somewhat larger messages get our own error; beyond that, gRPC's has the same status.
 		grpc.MaxRecvMsgSize(2*maxRequestBytes),
@@ -61,15 +75,20 @@ func (s *Server) grpcServer(options ...grpc.ServerOption) *grpc.Server {
 	pb.RegisterAssetServiceServer(server, s)
 	pb.RegisterIndexServiceServer(server, s)
 	pb.RegisterFeedServiceServer(server, s)
-	grpc_health_v1.RegisterHealthServer(server, s.health)
+	checks := &healthService{HealthServer: s.health, server: s}
+	grpc_health_v1.RegisterHealthServer(server, checks)
 	reflection.Register(server)
-	for name := range server.GetServiceInfo() {
-		s.health.SetServingStatus(name, grpc_health_v1.HealthCheckResponse_SERVING)
-	}
+	checks.services = append(slices.Collect(maps.Keys(server.GetServiceInfo())), "")
 	return server
 }
 
-func (s *Server) interceptUnary(ctx context.Context, req any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (resp any, err error) {
+// An interceptor stands before every call to one gRPC server.
+type interceptor struct {
+	*Server
+	finish func(context.Context, *outcome) error // returns the call's answer
+}
+
+func (s interceptor) unary(ctx context.Context, req any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (resp any, err error) {
 	err = s.intercept(ctx, info.FullMethod, func(ctx context.Context) (err error) {
 		if err = checkMessage(req); err == nil {
 			resp, err = handler(ctx, req)
@@ -79,22 +98,25 @@ func (s *Server) interceptUnary(ctx context.Context, req any, info *grpc.UnarySe
 	return resp, err
 }
 
-func (s *Server) interceptStream(srv any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+func (s interceptor) stream(srv any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
 	return s.intercept(stream.Context(), info.FullMethod, func(ctx context.Context) error {
 		return handler(srv, &checkedStream{stream, ctx})
 	})
 }
 
 // intercept admits a call, runs it, and gives its error the contract's form.
-func (s *Server) intercept(ctx context.Context, method string, call func(context.Context) error) (err error) {
+func (s interceptor) intercept(ctx context.Context, method string, call func(context.Context) error) (err error) {
 	if isPublic(method) {
 		return call(ctx)
 	}
+	o := &outcome{transport: viaGRPC, method: method, start: time.Now()}
+	ctx = observe.WithRequestID(ctx, metadata.ValueFromIncomingContext(ctx, observe.RequestIDHeader))
 	defer func() {
 		if p := recover(); p != nil {
 			err = &panicError{p, debug.Stack()}
 		}
-		err = s.toStatus(ctx, method, err)
+		o.cause, o.answer = toStatus(ctx, err)
+		err = s.finish(ctx, o)
 	}()
 	who, err := s.admitGRPC(ctx, method)
 	if err != nil {

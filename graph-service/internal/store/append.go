@@ -26,7 +26,7 @@ type appendTx struct {
 	now         time.Time // the database's clock when the lock was granted
 	head        contracts.Position
 	actorSecret []byte
-	appended    bool
+	appended    int64 // events
 
 	rows      map[string]*assetRow  // by asset id: all that was read since the last flush
 	unread    int                   // how many of them, from the end, were too much to read
@@ -111,7 +111,8 @@ func (tx *appendTx) stage(change registry.Change, actorRef string) {
 		}
 		e.ActorRef = actorRef
 		e.ChainHash = contracts.ChainHash(tx.head.ChainHash, e)
-		tx.head, tx.appended = e.Position(), true
+		tx.head = e.Position()
+		tx.appended++
 		tx.staged.events = append(tx.staged.events, e)
 		row.recorded(e.RecordedAt)
 	}
@@ -136,7 +137,7 @@ func (tx *appendTx) advance(ctx context.Context, targets []registry.Target) erro
 func (tx *appendTx) commit(ctx context.Context) error {
 	var batch pgx.Batch
 	tx.staged.flush(&batch)
-	if tx.appended {
+	if tx.appended > 0 {
 		batch.Queue(moveHead, tx.head.Sequence, tx.head.RecordedAt, tx.head.ChainHash)
 	}
 	batch.Queue(`COMMIT`)

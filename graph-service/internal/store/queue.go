@@ -157,7 +157,8 @@ func (s *Store) transact(ctx context.Context, jobs []*job) error {
 	if err := tx.commit(ctx); err != nil {
 		return err
 	}
-	if tx.appended {
+	if tx.appended > 0 {
+		s.appended.Add(tx.appended)
 		s.head.moved(tx.head.ChainHash)
 	}
 	return nil

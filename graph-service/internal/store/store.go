@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io/fs"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -51,8 +52,11 @@ type Store struct {
 	options Options
 	readers *pgxpool.Pool
 	writer  *pgxpool.Pool // apart, so that slow readers cannot starve it
+	monitor *pgxpool.Pool // apart, so that a busy store does not look like a dead one
 	queue   *queue
 	head    *headWatch
+
+	appended atomic.Int64
 
 	stop    context.CancelFunc
 	workers sync.WaitGroup
@@ -69,7 +73,13 @@ func Open(ctx context.Context, url string, options Options) (*Store, error) {
 		readers.Close()
 		return nil, err
 	}
-	s := &Store{options: options, readers: readers, writer: writer, queue: newQueue(options.QueueSize), head: newHeadWatch()}
+	monitor, err := postgres.Open(ctx, url, 1)
+	if err != nil {
+		readers.Close()
+		writer.Close()
+		return nil, err
+	}
+	s := &Store{options: options, readers: readers, writer: writer, monitor: monitor, queue: newQueue(options.QueueSize), head: newHeadWatch()}
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	s.workers.Go(func() { s.writeLoop(ctx) })
 	s.workers.Go(func() { s.pollHead(ctx) })
@@ -82,6 +92,7 @@ func (s *Store) Close() {
 	s.workers.Wait()
 	s.readers.Close()
 	s.writer.Close()
+	s.monitor.Close()
 }
 
 // CheckSchema reports whether the database is reachable and migrated.

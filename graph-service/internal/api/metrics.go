@@ -1,0 +1,69 @@
+package api
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"path"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"google.golang.org/grpc/codes"
+
+	"github.com/asset-registry/asset-registry/internal/observe"
+	description "github.com/asset-registry/asset-registry/proto"
+)
+
+var (
+	readySeries    = observe.Gauge("graph_ready", "1 if /readyz would answer 200.")
+	headSeries     = observe.Gauge("graph_head_sequence", "The sequence of the log's last event. Absent while the database does not answer.")
+	appendedSeries = observe.Counter("graph_events_appended_total", "Events that this process appended.")
+	depthSeries    = observe.Gauge("graph_write_queue_depth", "Writes that wait for a transaction.")
+	capacitySeries = observe.Gauge("graph_write_queue_capacity", "How many writes may wait.")
+)
+
+// callMetrics take their labels from fixed sets, never from what a caller sent.
+type callMetrics struct {
+	count    *prometheus.CounterVec
+	duration *prometheus.HistogramVec
+}
+
+func newCallMetrics() callMetrics {
+	m := callMetrics{
+		count: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "graph_requests_total", Help: "Calls that have ended, by gRPC code.",
+		}, []string{"transport", "method", "code"}),
+		duration: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "graph_request_duration_seconds", Help: "How long calls took, including the feed's wait.",
+			Buckets: []float64{.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30},
+		}, []string{"transport", "method"}),
+	}
+	// rate() misses the first failures of a series that does not start at zero.
+	for method := range scopes {
+		for _, code := range []codes.Code{codes.OK, codes.Internal, codes.Unavailable} {
+			m.count.WithLabelValues(viaGRPC, path.Base(method), code.String())
+			m.count.WithLabelValues(viaREST, path.Base(method), code.String())
+		}
+	}
+	return m
+}
+
+func (s *Server) sample(report func(observe.Series, float64)) {
+	depth, capacity := s.store.Queue()
+	report(depthSeries, float64(depth))
+	report(capacitySeries, float64(capacity))
+	report(appendedSeries, float64(s.store.Appended()))
+	status, err := s.databaseStatus(context.Background())
+	report(readySeries, observe.Bit(err == nil && !status.Standby && !s.draining.Load()))
+	if err == nil {
+		report(headSeries, float64(status.Head))
+	}
+}
+
+// publicRoutes adds the routes that need no token. They are neither counted nor logged.
+func (s *Server) publicRoutes(mux *http.ServeMux) {
+	observe.Routes(mux, "graph", s.ready, s.calls.count, s.calls.duration, observe.Sampled(s.sample))
+	mux.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(w, description.OpenAPI) // the caller may be gone
+	})
+}

@@ -1,0 +1,32 @@
+package store
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/asset-registry/asset-registry/internal/postgres"
+)
+
+// Status is what the database says of itself.
+type Status struct {
+	Standby bool
+	Head    int64 // the sequence of the last event, whichever process appended it
+}
+
+// Status fails unless the database is reachable and migrated.
+func (s *Store) Status(ctx context.Context) (status Status, err error) {
+	const selectStatus = `SELECT pg_is_in_recovery(), sequence FROM graph.log_head WHERE singleton`
+	if err := postgres.CheckSchema(ctx, s.monitor, schema, migrations()); err != nil {
+		return Status{}, err
+	}
+	if err := s.monitor.QueryRow(ctx, selectStatus).Scan(&status.Standby, &status.Head); err != nil {
+		return Status{}, fmt.Errorf("read the head: %w", err)
+	}
+	return status, nil
+}
+
+// Appended counts the events whose commit this process has seen succeed.
+func (s *Store) Appended() int64 { return s.appended.Load() }
+
+// Queue returns how many writes wait for a transaction, and how many may.
+func (s *Store) Queue() (depth, capacity int) { return len(s.queue.jobs), cap(s.queue.jobs) }
