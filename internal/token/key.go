@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/go-jose/go-jose/v4"
 )
@@ -42,10 +43,20 @@ func newKey(private ed25519.PrivateKey) (*Key, error) {
 	return &Key{private: private, id: base64.RawURLEncoding.EncodeToString(thumbprint)}, nil
 }
 
+// ReadFile is [os.ReadFile] for a setting that may hold a file's contents in place
+// of its name. The usual error would repeat them, private key and all.
+func ReadFile(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if err != nil && (strings.Contains(path, "PRIVATE KEY") || strings.ContainsAny(path, "\n{")) {
+		return nil, errors.New("give the file's name, not its contents")
+	}
+	return data, err
+}
+
 // ReadKey reads an unencrypted PKCS#8 PEM file, as [Key.WriteFile] and
 // "openssl genpkey -algorithm ed25519" write it.
 func ReadKey(path string) (*Key, error) {
-	data, err := os.ReadFile(path)
+	data, err := ReadFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("read key: %w", err)
 	}

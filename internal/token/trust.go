@@ -42,7 +42,9 @@ type Trust struct {
 type Issuer struct {
 	Issuer         string            `json:"issuer"` // the tokens' iss
 	Kind           string            `json:"kind"`
-	Keys           []jose.JSONWebKey `json:"keys"`
+	Keys           []jose.JSONWebKey `json:"keys,omitempty"`
+	OIDC           *OIDC             `json:"oidc,omitempty"`     // instead of Keys
+	Audience       string            `json:"audience,omitempty"` // instead of [contracts.Audience]
 	Scopes         []string          `json:"scopes"`
 	Tenants        []string          `json:"tenants,omitempty"`
 	Subject        string            `json:"subject,omitempty"`        // a machine issuer's only sub
@@ -107,7 +109,7 @@ func (is *Issuer) parse(raw []byte, place string) error {
 	for i, rawKey := range entry.Keys {
 		err := is.Keys[i].UnmarshalJSON(rawKey)
 		if err == nil {
-			err = checkKey(is.Keys[i], is.Kind)
+			err = CheckKey(is.Keys[i], is.Kind)
 		}
 		if err != nil {
 			return fmt.Errorf("%s.keys[%d]: %w", place, i, err)
@@ -119,7 +121,8 @@ func (is *Issuer) parse(raw []byte, place string) error {
 	return nil
 }
 
-func checkKey(key jose.JSONWebKey, kind string) error {
+// CheckKey says why key cannot verify the tokens of that kind of issuer, if it cannot.
+func CheckKey(key jose.JSONWebKey, kind string) error {
 	_, isEd25519 := key.Key.(ed25519.PublicKey)
 	rsaKey, isRSA := key.Key.(*rsa.PublicKey)
 	switch {
@@ -144,8 +147,10 @@ func (is *Issuer) check() error {
 		return errors.New("issuer: is required")
 	case is.Kind != KindUser && is.Kind != KindMachine:
 		return fmt.Errorf("kind: must be %q or %q", KindUser, KindMachine)
-	case len(is.Keys) == 0:
-		return errors.New("keys: must list at least one public key")
+	case is.OIDC != nil && (is.Kind == KindMachine || len(is.Keys) > 0):
+		return errors.New("oidc: only a user issuer without keys can have it")
+	case is.OIDC == nil && len(is.Keys) == 0:
+		return errors.New("keys: must list at least one public key, unless a user issuer has oidc")
 	case len(is.Scopes) == 0:
 		return errors.New("scopes: must list at least one scope")
 	case is.Kind == KindMachine:
@@ -167,6 +172,8 @@ func (is *Issuer) checkMachine() error {
 		return errors.New("tenants: a machine issuer has none; the feed carries every tenant's events")
 	case is.TenantClaim != "":
 		return errors.New("tenantClaim: a machine issuer has none; the feed carries every tenant's events")
+	case is.Audience != "":
+		return errors.New("audience: only a user issuer can change it")
 	case is.ScopeClaim != "":
 		return errors.New("scopeClaim: only a user issuer can rename it")
 	}
@@ -174,6 +181,11 @@ func (is *Issuer) checkMachine() error {
 }
 
 func (is *Issuer) checkUser() error {
+	if is.OIDC != nil {
+		if err := is.OIDC.check(); err != nil {
+			return fmt.Errorf("oidc.%w", err)
+		}
+	}
 	for i, scope := range is.Scopes {
 		if scope == contracts.ScopeFeed {
 			return fmt.Errorf("scopes[%d]: only a machine issuer can assert %s", i, scope)

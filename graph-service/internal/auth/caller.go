@@ -22,6 +22,14 @@ type Caller struct {
 	scopes, tenants []string // named by the token and allowed to its issuer
 	namesTenant     bool     // the token names a tenant, allowed or not
 	expires         time.Time
+	provider        *provider // nil unless its issuer is an OIDC provider
+	keys            *keySet   // of the provider, when the token was verified
+}
+
+// stillProven reports whether c's token would pass again without being checked.
+// Any later fetch may have withdrawn its key.
+func (c *Caller) stillProven(now time.Time) bool {
+	return now.Before(c.expires) && (c.provider == nil || c.provider.current.Load() == c.keys)
 }
 
 // Require returns an error with [contracts.CodeForbidden] unless c holds one of the scopes.

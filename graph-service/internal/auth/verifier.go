@@ -12,8 +12,9 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"log/slog"
-	"os"
+	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -40,12 +41,14 @@ type Verifier struct {
 // A trust is one version of the file, with the tokens verified under it. They
 // are replaced together, so no token outlives the key that signed it.
 type trust struct {
-	file     []byte
-	issuers  map[string]*issuer
-	verified *lru.Cache[[sha256.Size]byte, Caller]
+	file      []byte
+	issuers   map[string]*issuer
+	providers map[source]*provider
+	verified  *lru.Cache[[sha256.Size]byte, Caller]
 }
 
-// Open reads the trust file at path, and fails if it has any fault.
+// Open reads the trust file at path, and fails if it has any fault. It
+// contacts no OIDC provider: [Verifier.Watch] does.
 func Open(path string, log *slog.Logger) (*Verifier, error) {
 	v := &Verifier{path: path, log: log, now: time.Now}
 	if _, err := v.load(); err != nil {
@@ -56,7 +59,7 @@ func Open(path string, log *slog.Logger) (*Verifier, error) {
 
 // load puts the file in force, unless it is faulty or in force already.
 func (v *Verifier) load() (changed bool, err error) {
-	data, err := os.ReadFile(v.path)
+	data, err := token.ReadFile(v.path)
 	if err != nil {
 		return false, fmt.Errorf("read trust file: %w", err)
 	}
@@ -67,9 +70,16 @@ func (v *Verifier) load() (changed bool, err error) {
 	if err != nil {
 		return false, fmt.Errorf("trust file %s: %w", v.path, err)
 	}
-	next := &trust{file: data, issuers: map[string]*issuer{}}
-	for _, entry := range parsed.Issuers {
-		next.issuers[entry.Issuer] = &issuer{entry}
+	next := &trust{file: data, issuers: map[string]*issuer{}, providers: map[source]*provider{}}
+	for i, entry := range parsed.Issuers {
+		is := &issuer{Issuer: entry}
+		if entry.OIDC != nil {
+			if is.provider, err = v.providerOf(entry); err != nil {
+				return false, fmt.Errorf("trust file %s: issuers[%d].oidc.%w", v.path, i, err)
+			}
+			next.providers[is.provider.source] = is.provider
+		}
+		next.issuers[entry.Issuer] = is
 	}
 	if next.verified, err = lru.New[[sha256.Size]byte, Caller](cachedTokens); err != nil {
 		return false, fmt.Errorf("make token cache: %w", err)
@@ -78,8 +88,39 @@ func (v *Verifier) load() (changed bool, err error) {
 	return true, nil
 }
 
-// Watch reloads the trust file whenever it changes, until ctx ends. A missing
-// or faulty file is logged once, and the last good one stays in force.
+// providerOf keeps the provider in force if its settings are the same, so that a
+// reload during its outage loses no key.
+func (v *Verifier) providerOf(entry token.Issuer) (*provider, error) {
+	s := source{entry.Issuer, *entry.OIDC}
+	if s.CAFile != "" && !filepath.IsAbs(s.CAFile) {
+		s.CAFile = filepath.Join(filepath.Dir(v.path), s.CAFile)
+	}
+	if old := v.trust.Load(); old != nil && old.providers[s] != nil {
+		return old.providers[s], nil
+	}
+	if _, err := s.client(); err != nil {
+		return nil, err
+	}
+	return newProvider(s), nil
+}
+
+// handOver retires the providers that only old has, and starts those that only next has.
+func (v *Verifier) handOver(old, next *trust, running *sync.WaitGroup) {
+	for s, p := range old.providers {
+		if next.providers[s] == nil {
+			p.retire()
+		}
+	}
+	for s, p := range next.providers {
+		if old.providers[s] == nil {
+			running.Go(func() { p.run(v.log) })
+		}
+	}
+}
+
+// Watch reloads the trust file whenever it changes, and keeps the keys of its OIDC
+// providers fresh, until ctx ends. A missing or faulty file is logged once, and
+// the last good one stays in force.
 //
 // It compares the content each second. Unlike file notifications or times, that
 // sees every kind of replacement, a Kubernetes volume's symlink swap included.
@@ -87,9 +128,15 @@ func (v *Verifier) Watch(ctx context.Context) {
 	ticker := time.NewTicker(pollInterval)
 	defer ticker.Stop()
 	var lastFault string
-	for {
+	var running sync.WaitGroup
+	defer running.Wait()
+	for served := new(trust); ; {
+		next := v.trust.Load()
+		v.handOver(served, next, &running)
+		served = next
 		select {
 		case <-ctx.Done():
+			v.handOver(served, new(trust), &running)
 			return
 		case <-ticker.C:
 		}
@@ -106,8 +153,9 @@ func (v *Verifier) Watch(ctx context.Context) {
 }
 
 // Authenticate returns the caller that an Authorization header proves, or an
-// error with [contracts.CodeUnauthenticated].
-func (v *Verifier) Authenticate(_ context.Context, authorizationHeader string) (*Caller, error) {
+// error with [contracts.CodeUnauthenticated]. The code is [contracts.CodeUnavailable]
+// if the answer depends on an OIDC provider that cannot be reached.
+func (v *Verifier) Authenticate(ctx context.Context, authorizationHeader string) (*Caller, error) {
 	scheme, raw, _ := strings.Cut(strings.TrimSpace(authorizationHeader), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		return nil, unauthenticated(`send a token as "Authorization: Bearer <JWT>"`)
@@ -118,10 +166,10 @@ func (v *Verifier) Authenticate(_ context.Context, authorizationHeader string) (
 	raw = strings.TrimSpace(raw)
 
 	trust, now, digest := v.trust.Load(), v.now(), sha256.Sum256([]byte(raw))
-	if caller, ok := trust.verified.Get(digest); ok && now.Before(caller.expires) {
+	if caller, ok := trust.verified.Get(digest); ok && caller.stillProven(now) {
 		return &caller, nil
 	}
-	caller, err := trust.verify(raw, now)
+	caller, err := trust.verify(ctx, raw, now)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package auth
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 	"time"
@@ -22,7 +23,7 @@ var asymmetricAlgorithms = []jose.SignatureAlgorithm{
 
 // verify checks a token in full. The library's errors can quote the token, so
 // none is passed on.
-func (t *trust) verify(raw string, now time.Time) (Caller, error) {
+func (t *trust) verify(ctx context.Context, raw string, now time.Time) (Caller, error) {
 	parsed, err := jwt.ParseSigned(raw, asymmetricAlgorithms)
 	if err != nil {
 		return Caller{}, unauthenticated("the token is not a JWT signed with an asymmetric algorithm")
@@ -35,7 +36,15 @@ func (t *trust) verify(raw string, now time.Time) (Caller, error) {
 	if is == nil {
 		return Caller{}, unauthenticated("the token's iss is missing or not in the trust file")
 	}
-	key, ok := is.key(parsed.Headers[0])
+	// Before the key: a token that no key could save is not worth a fetch.
+	if err := checkClaims(claims, cmp.Or(is.Audience, contracts.Audience), now); err != nil {
+		return Caller{}, err
+	}
+	set, err := is.keysFor(ctx, parsed.Headers[0])
+	if err != nil {
+		return Caller{}, err
+	}
+	key, ok := findKey(set.keys, parsed.Headers[0])
 	if !ok {
 		return Caller{}, unauthenticated("the token's kid and alg name no key of its issuer")
 	}
@@ -43,24 +52,23 @@ func (t *trust) verify(raw string, now time.Time) (Caller, error) {
 	if parsed.Claims(key, &all) != nil {
 		return Caller{}, unauthenticated("the token's signature is not valid")
 	}
-	if err := checkClaims(claims, now); err != nil {
-		return Caller{}, err
-	}
 	if is.Kind == token.KindMachine {
 		if err := is.checkEnvelope(claims, now); err != nil {
 			return Caller{}, err
 		}
 	}
-	return is.caller(claims, all), nil
+	caller := is.caller(claims, all)
+	caller.provider, caller.keys = is.provider, set
+	return caller, nil
 }
 
-func checkClaims(c jwt.Claims, now time.Time) error {
+func checkClaims(c jwt.Claims, audience string, now time.Time) error {
 	ahead := func(d *jwt.NumericDate) bool { return d != nil && d.Time().After(now.Add(leeway)) }
 	switch {
 	case c.Subject == "":
 		return unauthenticated("the token has no sub")
-	case !c.Audience.Contains(contracts.Audience):
-		return unauthenticated("the token's aud must include %s", contracts.Audience)
+	case !c.Audience.Contains(audience):
+		return unauthenticated("the token's aud must include %s", audience)
 	case c.Expiry == nil:
 		return unauthenticated("the token has no exp")
 	case !now.Before(c.Expiry.Time()):
@@ -72,11 +80,21 @@ func checkClaims(c jwt.Claims, now time.Time) error {
 }
 
 // An issuer is an entry of the trust file.
-type issuer struct{ token.Issuer }
+type issuer struct {
+	token.Issuer
+	provider *provider // nil if the file lists its keys
+}
 
-// key is the one place that knows where an issuer's keys come from.
-func (is *issuer) key(header jose.Header) (jose.JSONWebKey, bool) {
-	for _, key := range is.Keys {
+// keysFor is the one place that knows where an issuer's keys come from.
+func (is *issuer) keysFor(ctx context.Context, header jose.Header) (*keySet, error) {
+	if is.provider == nil {
+		return &keySet{keys: is.Keys}, nil
+	}
+	return is.provider.keysFor(ctx, header)
+}
+
+func findKey(keys []jose.JSONWebKey, header jose.Header) (jose.JSONWebKey, bool) {
+	for _, key := range keys {
 		if key.KeyID == header.KeyID && (key.Algorithm == "" || key.Algorithm == header.Algorithm) {
 			return key, true
 		}
@@ -99,7 +117,7 @@ func (is *issuer) checkEnvelope(c jwt.Claims, now time.Time) error {
 func (is *issuer) caller(claims jwt.Claims, all map[string]any) Caller {
 	c := Caller{Issuer: claims.Issuer, Subject: claims.Subject, OpaqueSubject: is.OpaqueSubjects, expires: claims.Expiry.Time()}
 
-	scopes := strings.Fields(strings.Join(stringsOf(all[cmp.Or(is.ScopeClaim, token.DefaultScopeClaim)]), " "))
+	scopes := strings.Fields(strings.Join(stringsOf(claimAt(all, cmp.Or(is.ScopeClaim, token.DefaultScopeClaim))), " "))
 	for _, scope := range is.Scopes {
 		if slices.Contains(scopes, scope) {
 			c.scopes = append(c.scopes, scope)
@@ -107,7 +125,7 @@ func (is *issuer) caller(claims jwt.Claims, all map[string]any) Caller {
 	}
 
 	anyTenant := slices.Contains(is.Tenants, token.AnyTenant)
-	for _, name := range stringsOf(all[cmp.Or(is.TenantClaim, token.DefaultTenantClaim)]) {
+	for _, name := range stringsOf(claimAt(all, cmp.Or(is.TenantClaim, token.DefaultTenantClaim))) {
 		c.namesTenant = true
 		if tenant, err := contracts.ParseTenant(name); err == nil && (anyTenant || slices.Contains(is.Tenants, tenant)) {
 			c.tenants = append(c.tenants, tenant)
@@ -116,6 +134,22 @@ func (is *issuer) caller(claims jwt.Claims, all map[string]any) Caller {
 	slices.Sort(c.tenants)
 	c.tenants = slices.Compact(c.tenants)
 	return c
+}
+
+// claimAt returns the claim of that very name, or else follows its dots into nested
+// objects. A name may hold dots of its own, as those that are URLs do.
+func claimAt(claims map[string]any, name string) any {
+	if claim, ok := claims[name]; ok {
+		return claim
+	}
+	for i, r := range name {
+		if inner, ok := claims[name[:i]].(map[string]any); ok && r == '.' {
+			if claim := claimAt(inner, name[i+1:]); claim != nil {
+				return claim
+			}
+		}
+	}
+	return nil
 }
 
 // stringsOf returns the non-empty strings of a claim that is a string or a list.
