@@ -1,0 +1,23 @@
+#!/bin/sh
+# Makes the stack's passwords, keys and trust file. Each file appears whole, and
+# one that exists is kept, so this runs at every start.
+set -eu
+cd /secrets
+
+for database in graph findings; do
+	[ ! -e $database/pgpass ] || continue
+	password=$(od -An -N24 -tx1 /dev/urandom | tr -d ' \n')
+	# Readable by all who mount the volume: PostgreSQL runs under another account.
+	echo "*:*:*:$database:$password" >$database/pgpass.new
+	mv $database/pgpass.new $database/pgpass
+done
+
+# The trust file comes last: until it exists, nobody has used the keys.
+[ ! -e graph/trust.json ] || exit 0
+rm -f user/user.key findings/projector.key
+user=$(assetctl keygen --out user/user.key --issuer compose --tenant '*' 2>/tmp/log) || { cat /tmp/log >&2; exit 1; }
+projector=$(assetctl keygen --out findings/projector.key --feed 2>/tmp/log) || { cat /tmp/log >&2; exit 1; }
+printf '{"issuers": [\n%s,\n%s\n]}\n' "$user" "$projector" >graph/trust.json.new
+mv graph/trust.json.new graph/trust.json
+sync
+echo 'Made the keys and the trust file.'

@@ -1,0 +1,65 @@
+#!/usr/bin/env bash
+# Builds the images, starts a throwaway copy of the stack, carries a document's
+# events into findings, and checks that data and keys outlive `down`.
+#
+#   ENGINE       docker by default; or podman
+#   COMPOSE      "docker compose" by default; or docker-compose
+#   BUILD_FLAGS  more flags for the engine's build
+#   SKIP_BUILD   if set, use the images that an earlier run built
+set -euo pipefail
+cd "$(dirname "$0")"
+engine=${ENGINE:-docker}
+read -ra compose <<<"${COMPOSE:-docker compose}"
+read -ra build_flags <<<"${BUILD_FLAGS:-}"
+compose+=(--project-name "asset-registry-smoke-$$")
+export IMAGE_TAG=smoke ASSETCTL_TENANT=demo GRPC_PORT=${GRPC_PORT:-17400} HTTP_PORT=${HTTP_PORT:-17480}
+rest=http://127.0.0.1:$HTTP_PORT
+
+fail() { echo "FAIL: $*" >&2; exit 1; }
+eventually() {
+	local deadline=$((SECONDS + 120))
+	until "$@" >/dev/null 2>&1; do
+		((SECONDS < deadline)) || { "$@" || fail "timed out: $*"; }
+		sleep 1
+	done
+}
+get() { curl --fail --silent --show-error --noproxy '*' --max-time 5 "$@"; }
+assetctl() { "${compose[@]}" run --rm -T assetctl "$@"; }
+inside() { "${compose[@]}" exec -T "$1" "$@" </dev/null; }
+mirrored() { inside findings-projector events --tenant demo --json "$@" | grep asset.created; }
+start() {
+	"${compose[@]}" up --detach --no-build
+	eventually get "$rest/readyz"
+	eventually inside findings-projector probe
+	inside graph-service probe
+}
+finish() {
+	(($? == 0)) || "${compose[@]}" logs --tail 20
+	"${compose[@]}" down --volumes
+}
+
+if [ -z "${SKIP_BUILD:-}" ]; then
+	for target in graph-service findings-projector assetctl toolbox snapshot; do
+		"$engine" build ${build_flags[@]+"${build_flags[@]}"} --file ../Dockerfile --target $target --tag localhost/asset-registry/$target:$IMAGE_TAG ../..
+	done
+fi
+"$engine" run --rm --network none localhost/asset-registry/assetctl:$IMAGE_TAG --help >/dev/null
+"$engine" run --rm --network none --entrypoint kubectl localhost/asset-registry/snapshot:$IMAGE_TAG version --client
+
+trap finish EXIT
+start
+token=$(assetctl token --scope graph:read </dev/null)
+assetctl index - <../../examples/refunds.cdx.json
+eventually mirrored
+before=$(inside findings-projector events --tenant demo --json)
+
+"${compose[@]}" down
+start
+[ "$(inside findings-projector events --tenant demo --json)" = "$before" ] || fail 'findings changed over down and up'
+get --header "Authorization: Bearer $token" "$rest/graph/assets" | grep refunds >/dev/null ||
+	fail 'the first token no longer reads the first assets'
+assetctl add host:after-restart </dev/null
+eventually mirrored --asset host:after-restart
+inside graph-service verify
+inside findings-projector verify
+echo 'PASS: events reached findings, and data and keys outlived down and up.'
