@@ -28,6 +28,7 @@ x-database: &database
   restart: unless-stopped
   depends_on: *after-setup
 
+# The images are built here. Their names and pull_policy keep a stranger's from being pulled.
 services:
   setup:
     <<: *confined
