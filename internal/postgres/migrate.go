@@ -139,10 +139,13 @@ func CheckSchema(ctx context.Context, pool *pgxpool.Pool, schema string, migrati
 	case have < want:
 		return fmt.Errorf("%w: schema %s is at version %d and this program needs %d", ErrNotMigrated, schema, have, want)
 	case have > want:
-		return fmt.Errorf("schema %s is at version %d, newer than this program's %d: upgrade the program", schema, have, want)
+		return fmt.Errorf("%w: schema %s is at version %d, newer than this program's %d", ErrNewerSchema, schema, have, want)
 	}
 	return nil
 }
+
+// ErrNewerSchema means that a later release has migrated the database.
+var ErrNewerSchema = errors.New("upgrade the program")
 
 func checkEncoding(ctx context.Context, pool *pgxpool.Pool) error {
 	var encoding string

@@ -52,6 +52,18 @@ func Dial(addr string, t ClientTLS, opts ...grpc.DialOption) (*grpc.ClientConn, 
 	return grpc.NewClient("dns:///"+addr, append(defaults, opts...)...)
 }
 
+// TLSHint returns what to add to the message of a failed call if TLS is its likely
+// cause, and otherwise "". gRPC gives such causes only as text.
+func TLSHint(message string) string {
+	switch {
+	case strings.Contains(message, "error reading server preface"):
+		return "; if the server uses TLS, give --tls or --tls-ca"
+	case strings.Contains(message, "unknown authority"):
+		return "; give the server's CA with --tls-ca"
+	}
+	return ""
+}
+
 func loopback(host string) bool {
 	return host == "" || strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }

@@ -20,7 +20,7 @@ func Main(run func(ctx context.Context, args []string, stdout, stderr io.Writer)
 	err := run(signalContext(), os.Args[1:], os.Stdout, os.Stderr)
 	status := ExitStatus(err)
 	if status != 0 {
-		fmt.Fprintf(os.Stderr, "%s: %v\n", filepath.Base(os.Args[0]), err)
+		fmt.Fprintf(os.Stderr, "%s: %s\n", filepath.Base(os.Args[0]), hideSecrets(err.Error(), os.Args[1:]))
 	}
 	os.Exit(status)
 }

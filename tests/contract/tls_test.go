@@ -29,7 +29,7 @@ func TestTLSServesEveryClientThatTrustsItsCAAndNoOther(t *testing.T) {
 	sameEvents(t, "mirror", m.db.Events(t, "findings"), r.db.Events(t, "graph"))
 
 	failures := map[*stack.Process]string{}
-	for flag, why := range map[string]string{"--tls-ca=" + other.CAFile: "unknown authority", "--tls": "certificate", "--plaintext": "server preface"} {
+	for flag, why := range map[string]string{"--tls-ca=" + other.CAFile: "unknown authority", "--tls": "certificate", "--plaintext": "if the server uses TLS"} {
 		failures[stack.Start(t, stack.Assetctl, env, "list", flag)] = why
 		failures[stack.Start(t, stack.Projector, m.env, "run", "--once", "--max-outage=0s", flag)] = why
 	}
@@ -63,7 +63,7 @@ func TestBadSettingStopsAServiceAndNamesItsFlag(t *testing.T) {
 			"--queue-size=0", "--seen-interval=-1s", "--shutdown-grace=soon", "--log-level=loud",
 		},
 		stack.Projector: {
-			"--feed-addr=", "--key-file=absent.key", "--key-file=" + pki.KeyFile,
+			"--feed-addr=", "--feed-addr=7400", "--issuer=", "--subject=", "--key-file=absent.key", "--key-file=" + pki.KeyFile,
 			"--tls-ca=absent.pem", "--tls-ca=" + pki.KeyFile, "--plaintext --tls", "--database-url=postgres://%", "--database-url=",
 			"--page-size=0", "--max-outage=-1s", "--log-level=loud",
 		},
@@ -116,6 +116,8 @@ func TestSecretsReachNeitherLogsNorHelp(t *testing.T) {
 		{stack.Projector, "FINDINGS_DATABASE_URL", absent.String()},
 		{stack.Projector, "FINDINGS_DATABASE_URL", "postgres://nobody:" + password + "@%"},
 		{stack.Projector, "FINDINGS_KEY_FILE", string(key)},
+		{stack.GraphService, "GRAPH_HTTP_ADDR", absent.String()},
+		{stack.Projector, "FINDINGS_TLS_CA", string(key)},
 		{stack.Projector, "FINDINGS_FEED_ADDR", absent.String()},
 	} {
 		t.Run(c.variable, func(t *testing.T) {

@@ -40,7 +40,7 @@ func TestAConfigDigestLeadsFromAPackageToItsServiceAndOwner(t *testing.T) {
 	pod := fmt.Sprintf(`{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "ledger-0", "namespace": "pay", "labels": {"app": "ledger"}},
 		"spec": {"containers": [{"name": "app", "image": "run.example/ledger:3"}, {"name": "proxy", "image": "run.example/proxy:1"}]},
 		"status": {"containerStatuses": [{"name": "proxy", "imageID": %q}, {"name": "app", "imageID": %q}]}}`, digest("d"), digest("c"))
-	const catalogue = "{apiVersion: backstage.io/v1alpha1, kind: Component, metadata: {name: ledger}, spec: {type: service, owner: books}}"
+	const catalogue = "---\n{apiVersion: backstage.io/v1alpha1, kind: Component, metadata: {name: ledger}, spec: {type: service, owner: books}}"
 
 	r.overBoth(t, func(t *testing.T, u user) {
 		for _, document := range []string{sbom, pod, catalogue} {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/asset-registry/asset-registry/assetctl/internal/term"
 	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/internal/serve"
 	"github.com/asset-registry/asset-registry/internal/wire"
 )
 
@@ -49,7 +50,7 @@ func (c *Client) explain(err error) error {
 	case codes.Canceled:
 		return context.Canceled
 	case codes.Unavailable:
-		return &Error{Code: contracts.CodeUnavailable, Message: fmt.Sprintf("no answer from the gRPC address %s: %s", c.config.Addr, st.Message())}
+		return &Error{Code: contracts.CodeUnavailable, Message: fmt.Sprintf("no answer from the gRPC address %s: %s%s", c.config.Addr, st.Message(), serve.TLSHint(st.Message()))}
 	case codes.ResourceExhausted:
 		return &Error{Code: contracts.CodeTooLarge, Message: st.Message()}
 	default:

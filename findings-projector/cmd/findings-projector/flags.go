@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"net"
 	"strings"
 
 	"google.golang.org/grpc"
@@ -47,6 +48,12 @@ func (f *feedFlags) dial(opts ...grpc.DialOption) (*feed.Client, error) {
 	}
 	if f.KeyFile == "" {
 		return nil, serve.Usagef("the feed needs an identity: set --key-file or FINDINGS_KEY_FILE")
+	}
+	if _, _, err := net.SplitHostPort(f.FeedAddr); err != nil {
+		return nil, serve.Usagef("--feed-addr is not HOST:PORT")
+	}
+	if f.Issuer == "" || f.Subject == "" {
+		return nil, serve.Usagef("--issuer and --subject must not be empty")
 	}
 	identity, err := token.FeedCredentials(f.KeyFile, f.Issuer, f.Subject)
 	if err != nil {

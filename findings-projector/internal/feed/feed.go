@@ -111,6 +111,6 @@ func (c *Client) explain(err error, pinned string) error {
 	case codes.Unimplemented, codes.NotFound:
 		return contracts.Refuse(contracts.ReasonRouteAbsent, "%s", facts)
 	default:
-		return fmt.Errorf("%w: %s", ErrUnavailable, facts)
+		return fmt.Errorf("%w: %s%s", ErrUnavailable, facts, serve.TLSHint(st.Message()))
 	}
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/asset-registry/asset-registry/internal/postgres"
@@ -16,7 +17,8 @@ type Status struct {
 // Status fails unless the database is reachable and migrated.
 func (s *Store) Status(ctx context.Context) (status Status, err error) {
 	const selectStatus = `SELECT pg_is_in_recovery(), sequence FROM graph.log_head WHERE singleton`
-	if err := postgres.CheckSchema(ctx, s.monitor, schema, migrations()); err != nil {
+	// In a rolling upgrade the migration comes first, and must not take every replica out at once.
+	if err := postgres.CheckSchema(ctx, s.monitor, schema, migrations()); err != nil && !errors.Is(err, postgres.ErrNewerSchema) {
 		return Status{}, err
 	}
 	if err := s.monitor.QueryRow(ctx, selectStatus).Scan(&status.Standby, &status.Head); err != nil {

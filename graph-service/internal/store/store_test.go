@@ -162,3 +162,11 @@ func TestTheLogRefusesEveryEdit(t *testing.T) {
 	}
 	f.wantEvents(1)
 }
+
+func TestANewerSchemaStopsAStartButNotARunningReplica(t *testing.T) {
+	f := newFixture(t)
+	f.exec(`INSERT INTO graph.schema_migrations (version_id, is_applied) VALUES (9999, true)`)
+	if _, err := f.Status(t.Context()); err != nil || f.CheckSchema(t.Context()) == nil {
+		t.Errorf("status: %v; check: %v", err, f.CheckSchema(t.Context()))
+	}
+}
