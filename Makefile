@@ -17,7 +17,7 @@ export GOFLAGS := $(shell go env GOFLAGS) -race
 export GORACE  := atexit_sleep_ms=0
 endif
 
-.PHONY: build install dist test-alerts run test test-containers test-pgbouncer test-faults fuzz bench-index generate lint check-generated check-breaking check-modules help
+.PHONY: build install dist images test-deploy test-alerts run test test-containers test-pgbouncer test-faults fuzz bench-index generate lint check-generated check-breaking check-modules help
 
 build: ## Build the programs, and the supervisor of the local PostgreSQL, into bin/
 	go build -ldflags '$(STAMP)' -o bin/ $(MAINS)
@@ -59,6 +59,16 @@ test-pgbouncer: ## Test connecting and migrating through PgBouncer; needs pgboun
 # The scenarios mostly wait, so more of them run at once than there are cores.
 test-faults: ## Run the load and fault scenarios; needs pgbouncer; FAULT_SEED and FAULT_DURATION steer the random one
 	go test -count=1 -tags faults -parallel 6 -timeout 30m -v -run '$(SCENARIO)' ./tests/faults ./tests/internal/stack
+
+images: ## Build the container images, as asset-registry/NAME:VERSION
+	for target in $(PROGRAMS) toolbox snapshot; do \
+		docker build -f deploy/Dockerfile --target $$target --build-arg VERSION=$(VERSION) -t asset-registry/$$target:$(VERSION) . || exit 1; \
+	done
+
+test-deploy: build ## Run the Compose stack, and validate the manifests and units; docs/deploy.md says what each needs
+	deploy/compose/smoke.sh
+	PATH="$(CURDIR)/bin:$$PATH" deploy/kubernetes/validate.sh
+	deploy/systemd/verify.sh
 
 test-alerts: ## Check and test the alert rules; needs promtool
 	promtool check rules deploy/alerts/rules.yml
