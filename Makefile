@@ -17,7 +17,7 @@ export GOFLAGS := $(shell go env GOFLAGS) -race
 export GORACE  := atexit_sleep_ms=0
 endif
 
-.PHONY: build install dist images test-deploy test-alerts run test test-containers test-pgbouncer test-faults fuzz bench-index generate lint check-generated check-breaking check-modules help
+.PHONY: build install dist images test-deploy test-alerts run test test-containers test-pgbouncer test-faults fuzz bench bench-index generate lint check-generated check-breaking check-modules help
 
 build: ## Build the programs, and the supervisor of the local PostgreSQL, into bin/
 	go build -ldflags '$(STAMP)' -o bin/ $(MAINS)
@@ -80,6 +80,9 @@ fuzz: ## Run each fuzz target for FUZZTIME; FUZZ selects some by a pattern
 	while read -r package name; do \
 		echo "$$name"; go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) "$$package" || exit 1; \
 	done
+
+bench: ## Measure against the baselines (Linux); OUT=file writes the ratios, PART=write|catchup|lag|scale runs one part
+	BENCH_OUT='$(abspath $(OUT))' go test -run '^$$' -bench 'Ratios/$(PART)' -benchtime 1x -timeout 2h ./tests/bench
 
 bench-index: ## Measure the time and memory that the largest documents take (Linux)
 	go test -run '^$$' -bench Index -benchtime 1x ./tests/bench

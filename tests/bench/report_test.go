@@ -1,0 +1,93 @@
+package bench
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"text/tabwriter"
+)
+
+// A goal is what a ratio must reach, and what we aim for.
+type goal struct {
+	name       string
+	reach, aim float64
+}
+
+// Where the aim is below the reach, less is better.
+var goals = []goal{
+	{"catchUpVsLogicalReplication", 0.8, 1.25}, {"catchUpVsDirectRead", 4, 7}, {"catchUpVsWatermill", 10, 20},
+	{"writeVsPlainTransactions", 1.2, 2.5}, {"batchVsPlainTransactions", 3.5, 7},
+	{"lagP99VsWatermill", 1, 0.5}, {"readCostAtTenTimes", 2, 1.2}, {"memoryAtTenTimes", 1.5, 1.1},
+}
+
+func (g goal) verdict(ratio float64) string {
+	meets := func(mark float64) bool { return ratio == mark || (ratio > mark) == (g.aim > g.reach) }
+	switch {
+	case meets(g.aim):
+		return "aim met"
+	case meets(g.reach):
+		return "reached"
+	}
+	return "MISSED"
+}
+
+// A report collects each figure's rounds, and the ratios of their medians.
+type report struct {
+	names   []string
+	samples map[string][]float64
+	Ratios  map[string]float64 `json:"ratios"`
+}
+
+func (r *report) add(name string, value float64) {
+	if r.samples[name] == nil {
+		r.names = append(r.names, name)
+	}
+	r.samples[name] = append(r.samples[name], value)
+}
+
+func (r *report) ratio(of, to string) float64 { return median(r.samples[of]) / median(r.samples[to]) }
+
+func figure(value float64) string {
+	if value >= 1000 {
+		return fmt.Sprintf("%.0f", value)
+	}
+	return fmt.Sprintf("%.3g", value)
+}
+
+func (r *report) print(b *testing.B) {
+	var table strings.Builder
+	table.WriteString("\nFigure\tMedian\tLowest\tHighest\n")
+	for _, name := range r.names {
+		s := r.samples[name]
+		fmt.Fprintf(&table, "%s\t%s\t%s\t%s\n", name, figure(median(s)), figure(slices.Min(s)), figure(slices.Max(s)))
+	}
+	table.WriteString("\nRatio\tMeasured\tReach\tAim\t\n")
+	for _, g := range goals {
+		if ratio, measured := r.Ratios[g.name]; measured {
+			fmt.Fprintf(&table, "%s\t%.2f\t%g\t%g\t%s\n", g.name, ratio, g.reach, g.aim, g.verdict(ratio))
+		}
+	}
+	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	_, _ = out.Write([]byte(table.String()))
+	must(b, out.Flush())
+
+	if path := os.Getenv("BENCH_OUT"); path != "" {
+		data, err := json.MarshalIndent(r, "", "  ")
+		must(b, err)
+		must(b, os.WriteFile(path, append(data, '\n'), 0o644))
+	}
+}
+
+// BenchmarkRatios measures the product against its baselines. The contenders take
+// turns within each round, so that a slow spell of the machine hits them alike.
+func BenchmarkRatios(b *testing.B) {
+	r, out := newRig(b), &report{samples: map[string][]float64{}, Ratios: map[string]float64{}}
+	b.Run("write", func(b *testing.B) { r.write(b, out) })
+	b.Run("catchup", func(b *testing.B) { r.catchUp(b, out) })
+	b.Run("lag", func(b *testing.B) { r.lag(b, out) })
+	b.Run("scale", func(b *testing.B) { r.scale(b, out) })
+	out.print(b)
+}
