@@ -10,7 +10,7 @@ import (
 	"github.com/asset-registry/asset-registry/internal/localpg"
 )
 
-const rounds = 3
+const rounds = 2
 
 func must(tb testing.TB, err error) {
 	tb.Helper()

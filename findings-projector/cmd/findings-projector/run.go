@@ -39,6 +39,7 @@ func (c *runCommand) Run(ctx context.Context, out console) error {
 		return err
 	}
 	defer tracing.Close()
+	serve.RelaxGC()
 	client, err := c.Feed.dial(tracing.DialOption())
 	if err != nil {
 		return err

@@ -65,6 +65,7 @@ type step struct {
 	from, to mirror.State
 	page     contracts.Page
 	err      error
+	stored   chan struct{}
 }
 
 // follow starts from the stored state and stores pages until something fails.
@@ -86,6 +87,7 @@ func (p *Projector) follow(ctx context.Context) error {
 		if err := p.apply(ctx, s); err != nil {
 			return err
 		}
+		close(s.stored)
 		if p.Once && p.finish.crossed(s) {
 			p.Log.Info("reached the head", "sequence", s.to.Checkpoint.Sequence)
 			return nil
@@ -115,7 +117,7 @@ func (p *Projector) fetch(ctx context.Context, from mirror.State, steps chan<- s
 	// The first call does not wait, so a start or a recovery shows at once.
 	var wait time.Duration
 	for {
-		s := step{from: from}
+		s := step{from: from, stored: make(chan struct{})}
 		s.page, s.err = p.Feed.Read(ctx, feed.Request{After: from.Checkpoint.Cursor, Epoch: from.Epoch, Limit: p.PageSize, Wait: wait})
 		if s.err == nil {
 			s.to, s.err = from.Next(s.page)
@@ -130,6 +132,14 @@ func (p *Projector) fetch(ctx context.Context, from mirror.State, steps chan<- s
 		}
 		if s.err != nil {
 			return
+		}
+		// At the head, fetching ahead would only make more and smaller pages.
+		if s.to.Checkpoint.Equal(s.page.Head) && len(s.page.Events) > 0 {
+			select {
+			case <-s.stored:
+			case <-ctx.Done():
+				return
+			}
 		}
 		from = s.to
 		if !p.Once {

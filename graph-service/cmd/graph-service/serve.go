@@ -46,6 +46,7 @@ func (c *serveCommand) Validate() error {
 }
 
 func (c *serveCommand) Run(ctx context.Context, out output) error {
+	serve.RelaxGC()
 	log := observe.WithCallIDs(serve.Logger(out.stderr, c.LogLevel))
 	tracing, err := observe.StartTracing(ctx, "graph-service", log)
 	if err != nil {

@@ -70,6 +70,8 @@ func (s *Server) grpcServer(finish func(context.Context, *outcome) error, option
 		grpc.ForceServerCodecV2(newCodec()),
 		// Somewhat larger messages get our own error; beyond that, gRPC's has the same status.
 		grpc.MaxRecvMsgSize(2*maxRequestBytes),
+		// Workers keep the stacks they have grown, and fixed windows need no pings to size them.
+		grpc.NumStreamWorkers(64), grpc.StaticStreamWindowSize(1<<20), grpc.StaticConnWindowSize(16<<20),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second}),
 	)...)
 	pb.RegisterAssetServiceServer(server, s)

@@ -3,6 +3,8 @@ package registry
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"golang.org/x/text/unicode/norm"
@@ -156,15 +158,19 @@ func (c Content) size() int {
 
 // composed puts in Unicode NFC the fields that may hold more than ASCII.
 func composed(in contracts.Input) contracts.Input {
-	in.Key = norm.NFC.String(in.Key)
-	attributes, dependsOn := make(map[string]string, len(in.Attributes)), make([]string, len(in.DependsOn))
-	for name, value := range in.Attributes {
-		attributes[name] = norm.NFC.String(value)
-	}
+	in.Key, in.DependsOn = norm.NFC.String(in.Key), slices.Clone(in.DependsOn)
 	for i, ref := range in.DependsOn {
-		dependsOn[i] = norm.NFC.String(ref)
+		in.DependsOn[i] = norm.NFC.String(ref)
 	}
-	in.Attributes, in.DependsOn = attributes, dependsOn
+	original, copied := in.Attributes, false
+	for name, value := range original {
+		if normal := norm.NFC.String(value); normal != value {
+			if !copied {
+				in.Attributes, copied = maps.Clone(original), true
+			}
+			in.Attributes[name] = normal
+		}
+	}
 	return in
 }
 

@@ -32,6 +32,7 @@ type appendTx struct {
 	unread    int                   // how many of them, from the end, were too much to read
 	snapshots map[absence]time.Time // the newest snapshot of each origin in the tenants read
 	staged    staged
+	behind    *writeBehind // nil unless batches are under way
 }
 
 // READ COMMITTED matters: each statement after the lock must see what the lock's
@@ -40,7 +41,8 @@ const (
 	beginWrite    = `BEGIN ISOLATION LEVEL READ COMMITTED`
 	writeSettings = `
 		SELECT set_config('idle_in_transaction_session_timeout', '15s', true), set_config('lock_timeout', '2s', true),
-		       set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)`
+		       set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true),
+		       set_config('plan_cache_mode', 'force_generic_plan', true)`
 	lockHead  = `SELECT sequence, recorded_at, chain_hash FROM graph.log_head WHERE singleton FOR UPDATE`
 	readClock = `SELECT clock_timestamp(), secret FROM graph.actor_secret WHERE singleton`
 	moveHead  = `UPDATE graph.log_head SET sequence = $1, recorded_at = $2, chain_hash = $3 WHERE singleton`
@@ -93,6 +95,13 @@ func tryAppend(ctx context.Context, pool *pgxpool.Pool, targets []registry.Targe
 }
 
 func (tx *appendTx) send(ctx context.Context, batch *pgx.Batch) error {
+	if err := tx.catchUp(); err != nil {
+		return err
+	}
+	return tx.roundTrip(ctx, batch)
+}
+
+func (tx *appendTx) roundTrip(ctx context.Context, batch *pgx.Batch) error {
 	ctx, cancel := context.WithTimeout(ctx, roundTripTimeout)
 	defer cancel()
 	return tx.conn.SendBatch(ctx, batch).Close()
@@ -150,6 +159,7 @@ func (tx *appendTx) commit(ctx context.Context) error {
 // end rolls back unless the transaction committed, and gives up the connection.
 func (tx *appendTx) end(ctx context.Context) {
 	defer tx.conn.Release() // which closes a connection that is still in a transaction
+	_ = tx.catchUp()        // its error was reported, or a refusal came first
 	if pg := tx.conn.Conn().PgConn(); pg.TxStatus() != 'I' && !pg.IsClosed() {
 		ctx, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()

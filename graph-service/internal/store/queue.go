@@ -14,7 +14,7 @@ const (
 	stepAssets = 1000
 	stepBytes  = 8 << 20
 	// gatherAssets is the size at which a transaction takes in no more requests.
-	gatherAssets = 2000
+	gatherAssets = 4000
 	// maxQueuedBytes bounds the memory of the requests that wait.
 	maxQueuedBytes = 256 << 20
 )

@@ -153,6 +153,7 @@ func (s *staged) flush(batch *pgx.Batch) {
 		} else {
 			added = append(added, row)
 		}
+		row.stored, row.dirty = true, false
 	}
 	queueAssets(batch, insertAssets, added)
 	queueAssets(batch, upsertAssets, changed)

@@ -121,9 +121,12 @@ func errNoSuchAsset() error { return contracts.Errorf(contracts.CodeNotFound, "n
 
 // Every read is meant to walk an index in order. Statistics lag behind a bulk
 // load, and would then have the planner scan and sort a whole table for one page.
+// One plan then suits all parameters, and planning costs more than most reads.
 const (
 	beginRead   = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`
-	planByIndex = `SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true), set_config('jit', 'off', true)`
+	planByIndex = `
+		SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
+		       set_config('jit', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true)`
 )
 
 // snapshot runs read in one read-only transaction.

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -28,7 +29,7 @@ func (s *Store) Record(ctx context.Context, o *registry.Observation, actor Actor
 		case j.alone:
 			err = r.applyInSteps(ctx, o.Statements)
 		default:
-			r.apply(o.Statements)
+			r.apply(ctx, o.Statements)
 		}
 		if err == nil {
 			err = r.linkComponents(ctx)
@@ -66,7 +67,7 @@ func (r *recording) circumstances() registry.Circumstances {
 
 // apply works out statements whose assets the transaction has read, and stages
 // their changes unless the request has a fault.
-func (r *recording) apply(statements []registry.Statement) {
+func (r *recording) apply(ctx context.Context, statements []registry.Statement) {
 	changes, circumstances := make([]registry.Change, 0, len(statements)), r.circumstances()
 	for _, s := range statements {
 		change, fault := r.tx.rows[s.AssetID].Observe(r.o, s, circumstances)
@@ -88,6 +89,7 @@ func (r *recording) apply(statements []registry.Statement) {
 	}
 	for _, change := range changes {
 		r.tx.stage(change, r.actorRef)
+		r.tx.flushBehind(ctx)
 	}
 }
 
@@ -98,7 +100,9 @@ func (r *recording) applyInSteps(ctx context.Context, statements []registry.Stat
 			return err
 		}
 		read := len(step) - r.tx.unread
-		r.apply(step[:read])
+		for part := range slices.Chunk(step[:read], flushRows) {
+			r.apply(ctx, part)
+		}
 		statements = statements[read:]
 	}
 	return nil
