@@ -2,6 +2,7 @@ package bench
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"testing"
@@ -59,10 +60,14 @@ func event(n int) contracts.Event {
 	return e
 }
 
-// plainWrite is one transaction: read the asset, then write it and its event. It
-// writes neither claims nor links, which the product does.
+// plainWrite is one transaction that reads the asset, and then writes the rows that
+// the product would: the asset with its claim, its link if it has one, and its event.
 func plainWrite(ctx context.Context, pool *pgxpool.Pool, n int) error {
 	e := event(n)
+	claims, err := json.Marshal([]contracts.Input{asset(n)})
+	if err != nil {
+		return err
+	}
 	return pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, `SELECT payload_json, event_hash FROM graph.assets WHERE tenant_id = $1 AND asset_type = $2 AND asset_id = $3 FOR UPDATE`,
 			tenant, string(e.AssetType), e.AssetID); err != nil {
@@ -72,8 +77,12 @@ func plainWrite(ctx context.Context, pool *pgxpool.Pool, n int) error {
 		batch.Queue(`
 			INSERT INTO graph.assets (tenant_id, asset_type, asset_id, created_at, recorded_at, occurred_at, tombstone, criticality,
 				event_hash, claimants, payload_json, claims_json)
-			VALUES ($1, $2, $3, $4, $4, $4, false, 'medium', $5, '{bench/external/default}', $6, '[]')`,
-			tenant, string(e.AssetType), e.AssetID, e.RecordedAt, e.EventHash, e.PayloadJSON)
+			VALUES ($1, $2, $3, $4, $4, $4, false, 'medium', $5, '{bench/external/default}', $6, $7)`,
+			tenant, string(e.AssetType), e.AssetID, e.RecordedAt, e.EventHash, e.PayloadJSON, string(claims))
+		if n%10 > 0 {
+			batch.Queue(`INSERT INTO graph.asset_links (target, asset_id, asset_type) VALUES ($1, $2, $3)`,
+				contracts.AssetID(tenant, contracts.TypeHost, fmt.Sprint("asset-", n-1)), e.AssetID, string(e.AssetType))
+		}
 		batch.Queue(insertEvent("graph"), values(e)...)
 		return tx.SendBatch(ctx, &batch).Close()
 	})

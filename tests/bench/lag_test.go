@@ -12,6 +12,7 @@ import (
 )
 
 const (
+	lagRounds = 5   // a percentile is noisier than a rate
 	lagRate   = 500 // events/s
 	lagEvents = 6 * lagRate
 	lagWarmUp = lagRate // the first second does not count
@@ -28,7 +29,7 @@ func (r *rig) lag(b *testing.B, out *report) {
 		r.source.drop(b, graph)
 		r.target.drop(b, mirror)
 	}
-	for range rounds {
+	for range lagRounds {
 		contender("findings-projector", func(graph, mirror stack.Database) []float64 {
 			s := r.serve(b, graph)
 			defer s.Stop(b)

@@ -10,7 +10,7 @@ import (
 	"github.com/asset-registry/asset-registry/internal/localpg"
 )
 
-const rounds = 2
+const rounds = 3
 
 func must(tb testing.TB, err error) {
 	tb.Helper()

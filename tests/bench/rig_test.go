@@ -31,7 +31,7 @@ type rig struct {
 
 func newRig(b *testing.B) *rig {
 	settings := map[string]string{
-		"shared_buffers": "2GB", "max_wal_size": "16GB", "checkpoint_timeout": "30min", "wal_level": "logical",
+		"shared_buffers": "512MB", "min_wal_size": "2GB", "max_wal_size": "8GB", "checkpoint_timeout": "30min", "wal_level": "logical",
 		"track_commit_timestamp": "on", "wal_retrieve_retry_interval": "10ms",
 	}
 	return &rig{source: startCluster(b, settings), target: startCluster(b, settings), id: stack.NewIdentity(b)}

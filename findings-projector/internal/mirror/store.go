@@ -43,6 +43,9 @@ func (m *Mirror) store(ctx context.Context, from, to State, events []contracts.E
 	conn := pooled.Conn()
 	defer rollBack(ctx, conn)
 
+	if isTail(from, to, events) {
+		return m.storeTail(ctx, conn, from, to, events)
+	}
 	if err := m.begin(ctx, conn, from); err != nil {
 		return err
 	}
@@ -85,7 +88,8 @@ func (m *Mirror) queueLock(batch *pgx.Batch) {
 	const configure = `
 		SELECT set_config('idle_in_transaction_session_timeout', $1, true),
 		       set_config('lock_timeout', $2, true),
-		       set_config('enable_sort', 'off', true)`
+		       set_config('enable_sort', 'off', true),
+		       set_config('plan_cache_mode', 'force_generic_plan', true)`
 	// The state must be read in a snapshot taken after the lock was granted.
 	batch.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
 	batch.Queue(configure, milliseconds(m.patience), milliseconds(m.patience/2))

@@ -43,9 +43,11 @@ const (
 		SELECT set_config('idle_in_transaction_session_timeout', '15s', true), set_config('lock_timeout', '2s', true),
 		       set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true),
 		       set_config('plan_cache_mode', 'force_generic_plan', true)`
-	lockHead  = `SELECT sequence, recorded_at, chain_hash FROM graph.log_head WHERE singleton FOR UPDATE`
-	readClock = `SELECT clock_timestamp(), secret FROM graph.actor_secret WHERE singleton`
-	moveHead  = `UPDATE graph.log_head SET sequence = $1, recorded_at = $2, chain_hash = $3 WHERE singleton`
+	// The clock is read outside the subquery, so after the lock is granted.
+	lockHead = `
+		SELECT head.*, clock_timestamp(), (SELECT secret FROM graph.actor_secret WHERE singleton)
+		FROM (SELECT sequence, recorded_at, chain_hash FROM graph.log_head WHERE singleton FOR UPDATE) AS head`
+	moveHead = `UPDATE graph.log_head SET sequence = $1, recorded_at = $2, chain_hash = $3 WHERE singleton`
 )
 
 // The idle timeout misses a holder that froze in the middle of a message, or that
@@ -82,9 +84,8 @@ func tryAppend(ctx context.Context, pool *pgxpool.Pool, targets []registry.Targe
 	batch.Queue(beginWrite)
 	batch.Queue(writeSettings)
 	batch.Queue(lockHead).QueryRow(func(row pgx.Row) error {
-		return row.Scan(&tx.head.Sequence, &tx.head.RecordedAt, &tx.head.ChainHash)
+		return row.Scan(&tx.head.Sequence, &tx.head.RecordedAt, &tx.head.ChainHash, &tx.now, &tx.actorSecret)
 	})
-	batch.Queue(readClock).QueryRow(func(row pgx.Row) error { return row.Scan(&tx.now, &tx.actorSecret) })
 	tx.queueRead(&batch, targets)
 	if err := tx.send(ctx, &batch); err != nil {
 		tx.end(ctx)
