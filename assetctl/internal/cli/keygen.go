@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/asset-registry/asset-registry/assetctl/internal/bundle"
 	"github.com/asset-registry/asset-registry/assetctl/internal/stack"
 	"github.com/asset-registry/asset-registry/contracts"
 	"github.com/asset-registry/asset-registry/internal/serve"
@@ -20,12 +21,16 @@ type keygenCommand struct {
 	Tenant  []string `placeholder:"TENANT" help:"The tenants that its tokens may assert, or '*' for any."`
 	Feed    bool     `help:"Make a machine issuer, which can only read the feed."`
 	Subject string   `placeholder:"NAME" help:"With --feed: the machine's subject, by default the projector's."`
+	Bundle  bool     `help:"Make a key that signs bundles, and write its public half to FILE.pub."`
 }
 
 func (c *keygenCommand) Run(con *console) error {
 	key, err := token.GenerateKey()
 	if err != nil {
 		return err
+	}
+	if c.Bundle {
+		return c.writePair(con, key)
 	}
 	entry, err := c.entry(key)
 	if err != nil {
@@ -35,14 +40,34 @@ func (c *keygenCommand) Run(con *console) error {
 	if err != nil {
 		return err
 	}
-	if err := key.WriteFile(c.Out); errors.Is(err, os.ErrExist) {
-		return fmt.Errorf("%s exists, and a key is never replaced: give another --out", c.Out)
-	} else if err != nil {
+	if err := c.write(key); err != nil {
 		return err
 	}
 	con.note(`Wrote the private key to %s. Add this entry to "issuers" in the trust file:`, c.Out)
 	_, err = fmt.Fprintf(con.out, "%s\n", text)
 	return err
+}
+
+func (c *keygenCommand) write(key *token.Key) error {
+	err := key.WriteFile(c.Out)
+	if errors.Is(err, os.ErrExist) {
+		return fmt.Errorf("%s exists, and a key is never replaced: give another --out", c.Out)
+	}
+	return err
+}
+
+func (c *keygenCommand) writePair(con *console, key *token.Key) error {
+	if c.Feed || c.Issuer != "" || c.Subject != "" || len(c.Tenant) > 0 {
+		return serve.Usagef("--bundle takes only --out: a key for bundles is in no trust file")
+	}
+	if err := c.write(key); err != nil {
+		return err
+	}
+	if err := addPublicHalf(key, c.Out); err != nil {
+		return errors.Join(err, os.Remove(c.Out))
+	}
+	con.note("Wrote key %s to %s. Whoever verifies needs its public half, %s", bundle.KeyID(key.PublicKey()), c.Out, publicHalfOf(c.Out))
+	return nil
 }
 
 func (c *keygenCommand) entry(key *token.Key) (token.Issuer, error) {
@@ -52,7 +77,7 @@ func (c *keygenCommand) entry(key *token.Key) (token.Issuer, error) {
 	case c.Feed:
 		return stack.FeedEntry(key, cmp.Or(c.Issuer, stack.ProjectorIssuer), cmp.Or(c.Subject, contracts.ProjectorSubject)), nil
 	case c.Issuer == "" || len(c.Tenant) == 0:
-		return token.Issuer{}, serve.Usagef("give --issuer and --tenant for a key that signs user tokens, or --feed for the projector's")
+		return token.Issuer{}, serve.Usagef("give --issuer and --tenant for a key that signs user tokens, --feed for the projector's, or --bundle")
 	case c.Subject != "":
 		return token.Issuer{}, serve.Usagef("--subject goes with --feed: each user token names its own")
 	case slices.Contains(c.Tenant, token.AnyTenant):

@@ -1,0 +1,119 @@
+package bundle
+
+import (
+	"cmp"
+	"context"
+	"crypto/ed25519"
+	"errors"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/asset-registry/asset-registry/contracts"
+)
+
+// A Log is a verified chain of bundles: all of a tenant's events up to some
+// position. It reads the files again as needed, and refuses one that has changed.
+type Log struct {
+	bundles []*Bundle
+	assets  map[string]*lineage
+}
+
+// Open verifies a full bundle and those that follow it, given in any order. Each
+// must be signed with one of keys. What does not verify is a [*Refusal].
+func Open(ctx context.Context, paths []string, keys []ed25519.PublicKey) (*Log, error) {
+	bundles, err := openChain(paths, keys)
+	if err != nil {
+		return nil, err
+	}
+	checker := newChecker(bundles[0])
+	for i, b := range bundles {
+		if i > 0 && (b.PreviousSHA256 != bundles[i-1].SHA256 || !b.After.equal(bundles[i-1].Last)) {
+			return nil, b.refuse("does not follow %s: the bundle before it is missing, and has the SHA-256 %s", bundles[i-1].Path, b.PreviousSHA256)
+		}
+		if err := b.withFile(func(file *os.File) error { return checker.check(ctx, b, file) }); err != nil {
+			return nil, err
+		}
+	}
+	return &Log{bundles, checker.assets}, nil
+}
+
+// openChain puts the bundles in order, and judges all that their manifests show.
+func openChain(paths []string, keys []ed25519.PublicKey) (bundles []*Bundle, err error) {
+	if len(paths) == 0 {
+		return nil, errors.New("no bundle was given")
+	}
+	for _, path := range paths {
+		b, err := openManifest(path, keys)
+		if err != nil {
+			return nil, err
+		}
+		bundles = append(bundles, b)
+	}
+	slices.SortStableFunc(bundles, func(a, b *Bundle) int {
+		return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.Last.Sequence, b.Last.Sequence))
+	})
+	if bundles[0].Number > 1 {
+		return nil, bundles[0].lacksPrevious()
+	}
+	for i, b := range bundles[1:] {
+		if err := b.follows(bundles[i]); err != nil {
+			return nil, err
+		}
+	}
+	return bundles, nil
+}
+
+func (b *Bundle) follows(before *Bundle) error {
+	switch {
+	case b.Tenant != before.Tenant || b.Origin != before.Origin:
+		return b.refuse("is of another tenant or registry than %s: its origin is %s, not %s", before.Path, b.Origin, before.Origin)
+	case b.Number > before.Number+1:
+		return b.lacksPrevious()
+	case b.Number > before.Number:
+		return nil
+	case b.Last.equal(before.Last):
+		return b.refuse("repeats %s: give each bundle once", before.Path)
+	}
+	return before.refuse("is older than %s: both are number %d of a chain, and end at sequences %d and %d; give the bundles of one chain",
+		b.Path, b.Number, before.Last.Sequence, b.Last.Sequence)
+}
+
+func (b *Bundle) lacksPrevious() error {
+	return b.refuse("follows a bundle that is missing: number %d, which ends at %s, and has the SHA-256 %s", b.Number-1, b.After, b.PreviousSHA256)
+}
+
+// Bundles returns the chain, oldest first.
+func (l *Log) Bundles() []*Bundle { return l.bundles }
+
+// Newest returns the chain's last bundle.
+func (l *Log) Newest() *Bundle { return l.bundles[len(l.bundles)-1] }
+
+// Head returns the last event recorded up to until, or the last of all if until is
+// nil. If there is none, the position is zero.
+func (l *Log) Head(ctx context.Context, until *time.Time) (tenant string, at contracts.Position, err error) {
+	for _, b := range l.bundles {
+		if until == nil || !until.Before(b.Last.RecordedAt) {
+			at = b.Last.position()
+			continue
+		}
+		if err := b.scanUntil(ctx, *until, func(e *contracts.Event, _ place) { at = e.Position() }); err != nil {
+			return "", contracts.Position{}, err
+		}
+		break
+	}
+	return l.Newest().Tenant, at, nil
+}
+
+// scanUntil passes the events recorded up to until to visit.
+func (b *Bundle) scanUntil(ctx context.Context, until time.Time, visit func(*contracts.Event, place)) error {
+	return b.withFile(func(file *os.File) error {
+		_, err := b.scan(ctx, file, func(e *contracts.Event, at place) error {
+			if !e.RecordedAt.After(until) {
+				visit(e, at)
+			}
+			return nil
+		})
+		return err
+	})
+}

@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"context"
+	"os"
+
+	"github.com/asset-registry/asset-registry/assetctl/internal/bundle"
+	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/internal/serve"
+)
+
+type bundleCommand struct {
+	Export bundleExportCommand `cmd:"" help:"Write a tenant's events into one signed file."`
+	Verify bundleVerifyCommand `cmd:"" help:"Check a chain of bundles. Needs no registry."`
+	Replay bundleReplayCommand `cmd:"" help:"Write the export that a chain of bundles gives. Needs no registry."`
+	Import bundleImportCommand `cmd:"" help:"Record the last state of a chain of bundles in a registry."`
+}
+
+// chain names bundles, and whose signature to trust.
+type chain struct {
+	Files     []string `arg:"" name:"file" help:"A full bundle and those that follow it, in any order."`
+	PublicKey string   `placeholder:"FILE" help:"The signer's public key. By default, the local stack's."`
+}
+
+// offline finds the local stack for a command that calls no registry.
+type offline struct {
+	Dir string `placeholder:"DIR" help:"Trust the key of the local stack in this directory ($$ASSETCTL_DIR)."`
+}
+
+// openBundles verifies a chain of bundles, given in any order. Without a
+// publicKeyFile it trusts the local stack's key.
+func openBundles(paths []string, publicKeyFile string) (*bundle.Log, error) {
+	return chain{paths, publicKeyFile}.open(context.Background(), "")
+}
+
+func (c chain) open(ctx context.Context, stackDir string) (*bundle.Log, error) {
+	keys, err := trustedKeys(c.PublicKey, stackDir)
+	if err != nil {
+		return nil, err
+	}
+	return bundle.Open(ctx, c.Files, keys)
+}
+
+type bundleVerifyCommand struct {
+	chain
+	offline
+	output
+}
+
+func (c *bundleVerifyCommand) Run(ctx context.Context, con *console) error {
+	log, err := c.open(ctx, c.Dir)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return con.json(log.Bundles())
+	}
+	var events int64
+	for _, b := range log.Bundles() {
+		events += b.Events
+		con.line("%s: number %d, %s, key %s, SHA-256 %s", b.Path, b.Number, counted(b.Events, "event"), b.KeyID, b.SHA256)
+	}
+	newest := log.Newest()
+	con.line("Verified %s in %s: tenant %s, origin %s", counted(events, "event"), counted(newest.Number, "bundle"), newest.Tenant, newest.Origin)
+	con.line("Last event: sequence %d, recorded %s, chain hash %s", newest.Last.Sequence, contracts.FormatTime(newest.Last.RecordedAt), newest.Last.ChainHash)
+	return nil
+}
+
+// spareInputs refuses to write over a file that the command reads.
+func spareInputs(out string, inputs ...string) error {
+	target, _ := os.Stat(out)
+	for _, input := range inputs {
+		if info, _ := os.Stat(input); os.SameFile(target, info) {
+			return serve.Usagef("--out would replace %s, which this command reads", input)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/asset-registry/asset-registry/assetctl/internal/bundle"
+	"github.com/asset-registry/asset-registry/assetctl/internal/client"
+	"github.com/asset-registry/asset-registry/assetctl/internal/term"
+	pb "github.com/asset-registry/asset-registry/proto/assetregistry/v1"
+)
+
+const bundleSource = "sync.bundle"
+
+type bundleImportCommand struct {
+	chain
+	Scope            string `placeholder:"NAME" help:"Record under this scope instead of the bundles' origin."`
+	AllowMassRemoval bool   `help:"Accept a state that withdraws most of what earlier imports claimed."`
+	TrimAttributes   bool   `help:"Of an asset with over 128 attributes, keep the first 128 by name."`
+	DryRun           bool   `help:"Show what would happen, and store nothing."`
+	output
+	connection
+}
+
+func (c *bundleImportCommand) Run(ctx context.Context, con *console) error {
+	log, err := c.open(ctx, c.Dir)
+	if err != nil {
+		return err
+	}
+	registry, err := c.dial()
+	if err != nil {
+		return err
+	}
+	defer registry.Close()
+	newest := log.Newest()
+	c.Scope = cmp.Or(c.Scope, newest.Origin)
+	if err := c.refuseOlder(ctx, registry, newest); err != nil {
+		return err
+	}
+	result, err := c.send(ctx, con, registry, log)
+	if err != nil {
+		return err
+	}
+	if result.Stale > 0 {
+		// A newer import may have come in between.
+		if err := c.refuseOlder(ctx, registry, newest); err != nil {
+			return err
+		}
+		result.Warnings = append([]string{counted(int64(result.Stale), "asset") + " stayed as before: deleted or redacted here after the bundle's last event"}, result.Warnings...)
+	}
+	if c.JSON {
+		return con.json(result)
+	}
+	for _, warning := range result.Warnings[:min(len(result.Warnings), listed)] {
+		con.note("warning: %s", warning)
+	}
+	if more := len(result.Warnings) - listed; more > 0 {
+		con.note("warning: and %d more, which --json lists", more)
+	}
+	con.line("%s (source %s, scope %s): %s%s", newest.Path, bundleSource, c.Scope, result.summary(), result.suffix())
+	return nil
+}
+
+// refuseOlder asks, in a dry run, about an asset that does not exist. Only a
+// newer snapshot can make that stale, while a real asset may have been deleted here.
+func (c *bundleImportCommand) refuseOlder(ctx context.Context, registry *client.Client, b *bundle.Bundle) error {
+	answer, err := registry.RecordAssets(ctx, &pb.RecordAssetsRequest{
+		Source: bundleSource, Scope: c.Scope, ObservedAt: timestamppb.New(b.Last.RecordedAt), DryRun: true,
+		Assets: []*pb.AssetInput{{Type: "host", Key: fmt.Sprint("bundle-probe-", time.Now().UnixNano())}},
+	})
+	if answer.GetStale() > 0 {
+		return bundle.Refusef("%s is older than a bundle already imported under scope %s: it ends at %s. Nothing was imported", b.Path, c.Scope, b.Last)
+	}
+	return err
+}
+
+func (c *bundleImportCommand) send(ctx context.Context, con *console, registry *client.Client, log *bundle.Log) (result *written, err error) {
+	defer term.Progress(con.err, "Importing...")()
+	err = withScratchFile(func(document *os.File) error {
+		warnings, err := log.Snapshot(ctx, document, c.TrimAttributes)
+		if err != nil {
+			return err
+		}
+		answer, err := c.record(ctx, registry, document, timestamppb.New(log.Newest().Last.RecordedAt))
+		if err != nil {
+			return fmt.Errorf("import %s: %w", log.Newest().Path, err)
+		}
+		result = writtenFrom(answer, c.DryRun)
+		result.Warnings = append(result.Warnings, warnings...)
+		return nil
+	})
+	return result, err
+}
+
+func (c *bundleImportCommand) record(ctx context.Context, registry *client.Client, document *os.File, at *timestamppb.Timestamp) (*pb.WriteResponse, error) {
+	info, err := document.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() == 0 { // a document must name an asset, but a snapshot need not
+		return registry.RecordAssets(ctx, &pb.RecordAssetsRequest{
+			Mode: "snapshot", Source: bundleSource, Scope: c.Scope, ObservedAt: at, AllowMassRemoval: c.AllowMassRemoval, DryRun: c.DryRun,
+		})
+	}
+	return registry.Index(ctx, &pb.IndexOptions{
+		Format: "assets", Mode: "snapshot", Source: bundleSource, Scope: c.Scope, ObservedAt: at, AllowMassRemoval: c.AllowMassRemoval, DryRun: c.DryRun,
+	}, document)
+}
