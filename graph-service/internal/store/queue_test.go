@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -122,4 +123,35 @@ func TestTwoStoresOnOneDatabaseKeepOneChain(t *testing.T) {
 	}
 	group.Wait()
 	f.wantEvents(16 * 20)
+}
+
+func TestAnAssetThatWasWrittenBehindCanChangeAgainInTheSameTransaction(t *testing.T) {
+	f := newFixture(t)
+	needingAll := func(ref string) []contracts.Input {
+		all := hosts(2*flushRows + 1)
+		for i := range all {
+			all[i].DependsOn = []string{ref}
+		}
+		return all
+	}
+	must(t, errors.Join(f.together(func() {},
+		f.call(t.Context(), request{}, append(needingAll("host:old"), host("old"), host("new"))...),
+		f.call(t.Context(), request{Mode: "replace"}, needingAll("host:new")...),
+	)...))
+	f.wantEvents(2*(2*flushRows+1) + 2)
+	for key, want := range map[string]int{"old": 0, "new": 2*flushRows + 1} {
+		g, err := f.Walk(t.Context(), tenant, hostID(key), true, 1)
+		if must(t, err); len(g.Edges) != want {
+			t.Errorf("%d assets need %s, want %d", len(g.Edges), key, want)
+		}
+	}
+}
+
+func TestAFailureOfAWriteBehindFailsItsRequest(t *testing.T) {
+	f := newFixture(t)
+	f.exec(`ALTER TABLE graph.asset_registry_events ADD CHECK (sequence <> 1)`)
+	if _, err := f.try(t.Context(), request{}, hosts(3*flushRows)...); err == nil || !strings.Contains(err.Error(), "check constraint") {
+		t.Fatal(err)
+	}
+	f.wantEvents(0)
 }

@@ -1,0 +1,154 @@
+package estate
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/asset-registry/asset-registry/contracts"
+)
+
+func (e *Estate) resolve(ref string) string {
+	resolved, _ := contracts.ParseRef(e.Provenance.Tenant, norm.NFC.String(ref)) // a bad one names no asset
+	return resolved.AssetID
+}
+
+// link turns the exported assets into the estate.
+func (e *Estate) link(overrides []Override) {
+	e.Provenance.Registered, e.byID = len(e.Assets), make(map[string]*Asset, len(e.Assets))
+	for _, a := range e.Assets {
+		e.byID[a.AssetID] = a
+	}
+	e.override(overrides)
+	for _, a := range e.Assets {
+		for _, ref := range a.DependsOn {
+			if target := e.Find(ref); target != nil {
+				a.Needs = append(a.Needs, target)
+			} else {
+				a.Unresolved = append(a.Unresolved, ref)
+			}
+		}
+	}
+	e.leaveOut()
+
+	slices.SortFunc(e.Assets, func(a, b *Asset) int {
+		if a.Type != b.Type {
+			return cmp.Compare(a.Type, b.Type)
+		}
+		return strings.Compare(a.Key(), b.Key())
+	})
+	for i, a := range e.Assets {
+		a.index = i
+	}
+	for _, a := range e.Assets {
+		a.Needs = slices.DeleteFunc(a.Needs, func(target *Asset) bool { return e.byID[target.AssetID] == nil })
+		slices.SortFunc(a.Needs, func(a, b *Asset) int { return a.index - b.index })
+		a.Needs = slices.Compact(a.Needs)
+		for _, target := range a.Needs {
+			target.NeededBy = append(target.NeededBy, a)
+		}
+	}
+	e.inheritFunctions()
+	e.inheritOwners()
+}
+
+func (e *Estate) override(overrides []Override) {
+	e.Provenance.Overrides = []AppliedOverride{}
+	for _, o := range overrides {
+		a := e.Find(o.Asset)
+		for _, name := range slices.Sorted(maps.Keys(o.Attributes)) {
+			applied := AppliedOverride{Asset: o.Asset, Attribute: name, Used: o.Attributes[name], Place: o.Place, Applied: a != nil}
+			if a != nil {
+				applied.Registered, a.Attributes[name] = a.Attributes[name], applied.Used
+			}
+			e.Provenance.Overrides = append(e.Provenance.Overrides, applied)
+		}
+	}
+}
+
+// leaveOut drops the containers of other environments, and then the images that
+// nothing but other images depends on.
+func (e *Estate) leaveOut() {
+	drop := func(unwanted func(*Asset) bool) (dropped int) {
+		e.Assets = slices.DeleteFunc(e.Assets, func(a *Asset) bool {
+			if !unwanted(a) {
+				return false
+			}
+			dropped++
+			delete(e.byID, a.AssetID)
+			return true
+		})
+		return dropped
+	}
+	wanted := e.Provenance.Environment
+	e.Provenance.LeftOutContainers = drop(func(a *Asset) bool {
+		environment := cmp.Or(strings.TrimSpace(a.Attributes["environment"]), wanted)
+		return a.Type == contracts.TypeContainer && !strings.EqualFold(wanted, AllEnvironments) && !strings.EqualFold(environment, wanted)
+	})
+	run := map[*Asset]bool{}
+	for _, a := range e.Assets {
+		for _, target := range a.Needs {
+			run[target] = run[target] || a.Type != contracts.TypeImage
+		}
+	}
+	e.Provenance.LeftOutImages = drop(func(a *Asset) bool { return a.Type == contracts.TypeImage && !run[a] })
+}
+
+// Declaring returns, for each function id, the assets whose own function_refs name it.
+func (e *Estate) Declaring() map[string][]*Asset {
+	declaring := map[string][]*Asset{}
+	for _, a := range e.Assets {
+		for _, function := range a.List(contracts.AttrFunctionRefs) {
+			declaring[function] = append(declaring[function], a)
+		}
+	}
+	return declaring
+}
+
+// Descend visits roots and everything they depend on, once each and nearest first.
+// via is the asset through which a was reached, or nil for a root.
+func Descend(roots []*Asset, visit func(a, via *Asset)) {
+	seen := map[*Asset]bool{}
+	var queue []*Asset
+	reach := func(assets []*Asset, via *Asset) {
+		for _, a := range assets {
+			if !seen[a] {
+				seen[a], queue = true, append(queue, a)
+				visit(a, via)
+			}
+		}
+	}
+	for reach(roots, nil); len(queue) > 0; {
+		next := queue[0]
+		queue = queue[1:]
+		reach(next.Needs, next)
+	}
+}
+
+func (e *Estate) inheritFunctions() {
+	declaring := e.Declaring()
+	for _, function := range slices.Sorted(maps.Keys(declaring)) {
+		Descend(declaring[function], func(a, _ *Asset) { a.Functions = append(a.Functions, function) })
+	}
+}
+
+// inheritOwners gives an asset without an owner that of the nearest service above
+// it that has one; among equally near ones, the first by key.
+func (e *Estate) inheritOwners() {
+	var owned []*Asset
+	for _, a := range e.Assets {
+		a.Owner = strings.TrimSpace(a.Ownership.OwnerTeamRef + " " + a.Ownership.OwnerActorRef)
+		if a.Owner != "" && a.Type == contracts.TypeService {
+			owned = append(owned, a)
+		}
+	}
+	above := map[*Asset]*Asset{}
+	Descend(owned, func(a, via *Asset) {
+		if above[a] = cmp.Or(above[via], a); a.Owner == "" {
+			a.Owner, a.OwnerFrom = above[a].Owner, above[a]
+		}
+	})
+}
