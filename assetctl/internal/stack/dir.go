@@ -23,6 +23,7 @@ const (
 	trustFile        = "trust.json"
 	userKeyFile      = "user.key"
 	projectorKeyFile = "projector.key"
+	referenceFile    = "reference.yaml"
 	postgresDir      = "postgres"
 )
 

@@ -6,7 +6,10 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 
+	"github.com/asset-registry/asset-registry/assetctl/internal/atomicfile"
 	"github.com/asset-registry/asset-registry/assetctl/internal/client"
 	"github.com/asset-registry/asset-registry/contracts"
 	pb "github.com/asset-registry/asset-registry/proto/assetregistry/v1"
@@ -21,6 +24,7 @@ var example embed.FS
 const (
 	exampleAsset     = "service:payments-api" // the welcome suggests looking at it
 	exampleComponent = "log4j-core"
+	exampleFiling    = "2025-12-31" // the reference date that the reference file was written for
 
 	exampleSource    = "inventory.example"      // of the first document
 	exampleLastAsset = "plugin:iso20022-export" // only the last document creates it
@@ -39,7 +43,7 @@ var exampleDocuments = []struct{ file, source, scope, mode, environment string }
 	{file: "plugins.yaml"},
 }
 
-// recordExample records the example if it is due, and reports whether exampleAsset exists.
+// recordExample records the example if it is due, gives it a reference file, and reports whether exampleAsset exists.
 func (s *stack) recordExample(ctx context.Context) (bool, error) {
 	if s.Empty {
 		return false, nil
@@ -58,7 +62,22 @@ func (s *stack) recordExample(ctx context.Context) (bool, error) {
 			return false, err
 		}
 	}
-	return hasAsset(ctx, c, exampleAsset)
+	if found, err := hasAsset(ctx, c, exampleAsset); !found {
+		return false, err
+	}
+	return true, s.Dir.writeReference()
+}
+
+// writeReference leaves an existing file alone, since the user may have edited it.
+func (d Dir) writeReference() error {
+	if _, err := os.Lstat(d.path(referenceFile)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	content, err := example.ReadFile("example/" + referenceFile)
+	if err != nil {
+		return err
+	}
+	return atomicfile.WritePrivate(d.path(referenceFile), content)
 }
 
 // exampleIsDue reports whether the tenant has no history, or one that began with

@@ -19,7 +19,10 @@ func (s *stack) welcome(hasExample bool) string {
 	commands := []string{ctl("add host:build-01 --team platform --criticality low"), ctl("list")}
 	if hasExample {
 		commands = append(commands, ctl("get "+exampleAsset+" --claims --lineage"),
-			ctl("impact "+exampleComponent), ctl("deps "+exampleAsset))
+			ctl("impact "+exampleComponent), ctl("deps "+exampleAsset),
+			ctl("report nis2 --out nis2.html"),
+			ctl("report dora --reference "+shellWord(s.Dir.path(referenceFile))+" --reference-date "+exampleFiling+" --out dora"),
+			ctl("report tlpt --out tlpt.html"))
 	}
 	commands = append(commands, ctl("history"))
 	if s.NoProjector {
