@@ -235,17 +235,3 @@ func FuzzOpen(f *testing.F) {
 		}
 	})
 }
-
-func BenchmarkVerifyAndReplay100kAssets(b *testing.B) {
-	r := newRig(b)
-	for i := range 100_000 {
-		r.update(fmt.Sprint("host-", i))
-	}
-	full := r.export("full", nil)
-	r.events, r.last = nil, nil
-	for b.Loop() {
-		log, err := r.open(full)
-		r.must(err)
-		r.must(log.Export(b.Context(), full.Last.RecordedAt, false, io.Discard))
-	}
-}
