@@ -1,0 +1,169 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/asset-registry/asset-registry/assetctl/internal/atomicfile"
+	"github.com/asset-registry/asset-registry/assetctl/internal/client"
+	"github.com/asset-registry/asset-registry/assetctl/internal/report/dora"
+	"github.com/asset-registry/asset-registry/assetctl/internal/report/estate"
+	"github.com/asset-registry/asset-registry/assetctl/internal/report/reference"
+	"github.com/asset-registry/asset-registry/assetctl/internal/when"
+	"github.com/asset-registry/asset-registry/internal/serve"
+	"github.com/asset-registry/asset-registry/internal/typed"
+)
+
+type doraCommand struct {
+	ReferenceDate   string     `placeholder:"DATE" help:"The day that the register describes, such as 2025-12-31."`
+	Out             string     `short:"o" placeholder:"FOLDER" help:"Where the package and its provenance go. With --template, a folder or an .xlsx file."`
+	Check           bool       `xor:"mode" help:"List faults and gaps, and write nothing."`
+	Template        bool       `xor:"mode" help:"Write a workbook to use as the reference file, filled from --reference if that is given."`
+	Timestamp       *when.Span `placeholder:"TIME" help:"The time in the package's name. By default, now."`
+	EntryPoint      string     `placeholder:"URL" help:"The taxonomy that the package extends. By default, that of framework 4.0."`
+	FillOverarching bool       `help:"Write Not Applicable, not nothing, for a contract without an overarching one."`
+	reportInput
+}
+
+func (c *doraCommand) Run(ctx context.Context, con *console) error {
+	if c.Template {
+		return c.writeTemplate(con)
+	}
+	date, err := typed.Date(c.ReferenceDate, typed.DateOrder(c.DateOrder))
+	switch {
+	case err != nil:
+		return serve.Usagef("--reference-date %w", err)
+	case c.Out == "" && !c.Check:
+		return serve.Usagef("give --out FOLDER, or --check")
+	}
+	register, err := c.build(ctx, dora.Options{Date: date, EntryPoint: c.EntryPoint, FillOverarching: c.FillOverarching})
+	if err != nil {
+		return err
+	}
+	created := time.Now()
+	if c.Timestamp != nil {
+		created = c.Timestamp.Start
+	}
+	for _, warning := range register.Warnings {
+		con.note("warning: %s", warning)
+	}
+	if date.After(created) {
+		con.note("note: the reference date has not come yet, so this register can only be a draft")
+	}
+	con.line("No faults, %s: %s in 15 templates.", counted(int64(len(register.Warnings)), "warning"), counted(int64(register.Rows()), "row"))
+	if c.Check {
+		return nil
+	}
+	return c.writePackage(con, register, register.Name(created))
+}
+
+func (c *doraCommand) spelling() reference.Options {
+	return reference.Options{Dates: typed.DateOrder(c.DateOrder), Decimal: typed.DecimalMark(c.Decimal)}
+}
+
+// build carries on past the file's own faults, so that one run shows them all.
+func (c *doraCommand) build(ctx context.Context, options dora.Options) (*dora.Register, error) {
+	path := cmp.Or(c.Reference, c.exampleReference())
+	if path == "" {
+		return nil, serve.Usagef("give --reference FILE; --template writes one to fill in")
+	}
+	file, faults, err := reference.Read(path, c.spelling())
+	if err != nil {
+		return nil, err
+	}
+	e, err := c.loadEstate(ctx, file.Overrides)
+	register, more := dora.Build(file, e, options)
+	faults = append(faults, more...)
+	switch {
+	case err == nil:
+		return register, faults.Err()
+	case len(faults) > 0 && ctx.Err() == nil:
+		return nil, fmt.Errorf("%w\nThe assets could not be checked: %w", faults.Err(), err)
+	}
+	return nil, err
+}
+
+// loadEstate reads the estate from the bundles, or else from the registry.
+func (in *reportInput) loadEstate(ctx context.Context, overrides []estate.Override) (*estate.Estate, error) {
+	options := estate.Options{Environment: strings.TrimSpace(in.Environment), Overrides: overrides}
+	if in.AsOf != nil {
+		options.AsOf = &in.AsOf.End
+	}
+	if len(in.Bundle) > 0 {
+		log, err := openBundles(in.Bundle, in.PublicKey)
+		if err != nil {
+			return nil, err
+		}
+		return estate.Load(ctx, log, options)
+	}
+	registry, err := in.dial()
+	if err != nil {
+		return nil, err
+	}
+	defer registry.Close()
+	options.Today = time.Now()
+	return estate.Load(ctx, client.Log{Client: registry}, options)
+}
+
+// writePackage writes the zip last, so that none is ever without its provenance.
+func (c *doraCommand) writePackage(con *console, register *dora.Register, name string) error {
+	var archive bytes.Buffer
+	if err := register.WriteZip(&archive, name); err != nil {
+		return err
+	}
+	sum, base := sha256.Sum256(archive.Bytes()), filepath.Join(c.Out, name)
+	if err := writeInFolder(base+".provenance.txt", strings.NewReader(register.Provenance(name, sum[:]))); err != nil {
+		return err
+	}
+	if err := writeInFolder(base+".zip", &archive); err != nil {
+		_ = os.Remove(base + ".provenance.txt")
+		return err
+	}
+	con.line("%s.zip", base)
+	con.line("%s.provenance.txt", base)
+	return nil
+}
+
+func (c *doraCommand) writeTemplate(con *console) (err error) {
+	path := c.Out
+	if !strings.EqualFold(filepath.Ext(path), ".xlsx") {
+		path = filepath.Join(path, "reference.xlsx")
+	}
+	if _, err := os.Lstat(path); err == nil {
+		return fmt.Errorf("%s exists and may hold your work: move it, or give another --out", path)
+	}
+	var file *reference.File
+	if c.Reference != "" {
+		if file, err = reference.Load(c.Reference, c.spelling()); err != nil {
+			return err
+		}
+	}
+	var book bytes.Buffer
+	if err := reference.WriteTemplate(&book, file); err != nil {
+		return err
+	}
+	if err := writeInFolder(path, &book); err != nil {
+		return err
+	}
+	con.line("%s", path)
+	return nil
+}
+
+// writeInFolder writes a file whole or not at all, and makes its folder if need be.
+func writeInFolder(path string, content io.WriterTo) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return atomicfile.Write(path, 0o666, func(file *os.File) error {
+		_, err := content.WriteTo(file)
+		return err
+	})
+}
