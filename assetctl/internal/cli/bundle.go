@@ -27,12 +27,7 @@ type offline struct {
 	Dir string `placeholder:"DIR" help:"Trust the key of the local stack in this directory ($$ASSETCTL_DIR)."`
 }
 
-// openBundles verifies a chain of bundles, given in any order. Without a
-// publicKeyFile it trusts the local stack's key.
-func openBundles(paths []string, publicKeyFile string) (*bundle.Log, error) {
-	return chain{paths, publicKeyFile}.open(context.Background(), "")
-}
-
+// open verifies the bundles. Without a public key it trusts that of the stack in stackDir.
 func (c chain) open(ctx context.Context, stackDir string) (*bundle.Log, error) {
 	keys, err := trustedKeys(c.PublicKey, stackDir)
 	if err != nil {

@@ -17,7 +17,7 @@ func TestBundlesNeedAPublicKeyThatTheUserTrusts(t *testing.T) {
 	must(t, os.WriteFile(file, []byte("text\n"), 0o600), Run(t.Context(), []string{"keygen", "--bundle", "-o", key}, io.Discard, io.Discard))
 	expect := func(publicKey string, status int, want string) {
 		t.Helper()
-		if _, err := openBundles([]string{file}, publicKey); serve.ExitStatus(err) != status || !strings.Contains(err.Error(), want) {
+		if _, err := (chain{[]string{file}, publicKey}).open(t.Context(), ""); serve.ExitStatus(err) != status || !strings.Contains(err.Error(), want) {
 			t.Errorf("key %q: status %d, %v; want %d and %q", publicKey, serve.ExitStatus(err), err, status, want)
 		}
 	}

@@ -34,6 +34,8 @@ type commands struct {
 	Impact     impactCommand     `cmd:"" help:"Show where a software package runs, and who owns that."`
 	Diff       diffCommand       `cmd:"" help:"Show what changed between two times."`
 	Export     exportCommand     `cmd:"" help:"Write a verified snapshot of the inventory."`
+	Report     reportCommand     `cmd:"" help:"Write a NIS2, DORA or TLPT report."`
+	Bundle     bundleCommand     `cmd:"" help:"Export, verify, replay and import signed files of events."`
 	Keygen     keygenCommand     `cmd:"" help:"Make a signing key and print its trust file entry."`
 	Token      tokenCommand      `cmd:"" help:"Print a bearer token."`
 	Completion completionCommand `cmd:"" help:"Print a completion script for a shell."`

@@ -26,12 +26,12 @@ type fields struct {
 func (f *fields) input() (*pb.AssetInput, error) {
 	in := &pb.AssetInput{
 		Attributes:  map[string]string{},
-		Ownership:   &pb.Ownership{OwnerActorRef: reference("actor", f.Owner), OwnerTeamRef: reference("team", f.Team)},
+		Ownership:   &pb.Ownership{OwnerActorRef: withKind("actor", f.Owner), OwnerTeamRef: withKind("team", f.Team)},
 		Criticality: f.Criticality,
 		DependsOn:   f.DependsOn,
 	}
 	for _, id := range f.Credential {
-		in.Ownership.CredentialRefs = append(in.Ownership.CredentialRefs, reference("cred", id))
+		in.Ownership.CredentialRefs = append(in.Ownership.CredentialRefs, withKind("cred", id))
 	}
 	for i, attr := range f.Attr {
 		// The errors give a position: the text could be a secret.
@@ -48,7 +48,7 @@ func (f *fields) input() (*pb.AssetInput, error) {
 	return in, nil
 }
 
-func reference(kind, id string) string {
+func withKind(kind, id string) string {
 	if id = strings.TrimSpace(id); id == "" || strings.Contains(id, ":") {
 		return id
 	}

@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/asset-registry/asset-registry/assetctl/internal/atomicfile"
+	"github.com/asset-registry/asset-registry/assetctl/internal/client"
+	"github.com/asset-registry/asset-registry/assetctl/internal/report/estate"
+	"github.com/asset-registry/asset-registry/assetctl/internal/report/reference"
+	"github.com/asset-registry/asset-registry/assetctl/internal/stack"
+	"github.com/asset-registry/asset-registry/assetctl/internal/when"
+	"github.com/asset-registry/asset-registry/internal/serve"
+	"github.com/asset-registry/asset-registry/internal/typed"
+)
+
+type reportCommand struct {
+	NIS2 nis2Command `cmd:"" name:"nis2" help:"The NIS2 asset inventory, with its gaps and changes."`
+	DORA doraCommand `cmd:"" name:"dora" help:"The DORA register of information, as an xBRL-CSV package."`
+	TLPT tlptCommand `cmd:"" name:"tlpt" help:"A draft scope specification for a threat-led penetration test."`
+}
+
+// reportInput says what a report is made from.
+type reportInput struct {
+	Reference   string     `placeholder:"FILE" help:"Your reference file, YAML or XLSX. For tenant demo of a local stack, its reference.yaml by default."`
+	DateOrder   string     `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"How to read a date such as 01/02/2026 in it."`
+	Decimal     string     `enum:",point,comma" default:"" placeholder:"point|comma" help:"How to read a number such as 1,234 in it."`
+	AsOf        *when.Span `placeholder:"TIME" help:"Report on the registry as it stood then. A date means the end of that day, UTC."`
+	Environment string     `default:"production" help:"Keep the containers of this environment, and those that name none; or all."`
+	Bundle      []string   `placeholder:"FILE" sep:"none" help:"Read these bundles instead of a registry."`
+	PublicKey   string     `placeholder:"FILE" help:"The key that signed the bundles."`
+	connection
+}
+
+// referenceFile reads the reference file. It returns nil if there is none.
+func (in *reportInput) referenceFile() (*reference.File, error) {
+	path := cmp.Or(in.Reference, in.exampleReference())
+	if path == "" {
+		return nil, nil
+	}
+	return reference.Load(path, reference.Options{Dates: typed.DateOrder(in.DateOrder), Decimal: typed.DecimalMark(in.Decimal)})
+}
+
+// exampleReference names the local stack's reference file, if the report is on that
+// stack's example tenant.
+func (in *reportInput) exampleReference() string {
+	dir, err := stack.FindDir(in.Dir)
+	if err != nil || len(in.Bundle) > 0 {
+		return ""
+	}
+	local, _ := dir.Env()
+	config, err := in.resolve()
+	token, _ := envToken()
+	ownToken := token != "" && token == config.Token // whose tenant may be another
+	if err != nil || config.Addr != local["ASSETCTL_ADDR"] || cmp.Or(config.Tenant, stack.Tenant) != stack.Tenant || ownToken && config.Tenant == "" {
+		return ""
+	}
+	path := filepath.Join(string(dir), "reference.yaml")
+	if _, err := os.Stat(path); err != nil {
+		return ""
+	}
+	return path
+}
+
+// load calls report with the estate and the reference file, which is nil if there is none.
+func (in *reportInput) load(ctx context.Context, report func(*estate.Estate, *reference.File) error) error {
+	file, err := in.referenceFile()
+	if err != nil {
+		return err
+	}
+	options := estate.Options{Environment: strings.TrimSpace(in.Environment)}
+	if file != nil {
+		options.Overrides = file.Overrides
+	}
+	if in.AsOf != nil {
+		options.AsOf = &in.AsOf.End
+	}
+
+	var source estate.Source
+	if len(in.Bundle) > 0 {
+		log, err := chain{in.Bundle, in.PublicKey}.open(ctx, in.Dir)
+		if err != nil {
+			return err
+		}
+		source = log
+	} else {
+		registry, err := in.dial()
+		if err != nil {
+			return err
+		}
+		defer registry.Close()
+		source, options.Today = client.Log{Client: registry}, time.Now()
+	}
+	e, err := estate.Load(ctx, source, options)
+	if err != nil {
+		return err
+	}
+	return report(e, file)
+}
+
+// reportOutput says where a report goes.
+type reportOutput struct {
+	Format string `placeholder:"FORMAT" help:"By default the extension of --out, else html."`
+	Out    string `short:"o" placeholder:"FILE" help:"Write here instead of standard output."`
+}
+
+// format returns which of offered is wanted. The first is the default.
+func (o reportOutput) format(offered ...string) (string, error) {
+	extension := strings.TrimPrefix(filepath.Ext(o.Out), ".")
+	format := strings.ToLower(cmp.Or(strings.TrimSpace(o.Format), extension, offered[0]))
+	if !slices.Contains(offered, format) {
+		return "", serve.Usagef("--format, or else the extension of --out, must be one of %s", strings.Join(offered, ", "))
+	}
+	return format, nil
+}
+
+// write sends what render writes to --out, all or nothing, or to standard output.
+func (o reportOutput) write(con *console, render func(io.Writer) error) error {
+	buffered := func(w io.Writer) error {
+		out := bufio.NewWriterSize(w, 64<<10)
+		if err := render(out); err != nil {
+			return err
+		}
+		return out.Flush()
+	}
+	if o.Out == "" || o.Out == "-" {
+		return buffered(con.out)
+	}
+	return atomicfile.Write(o.Out, 0o666, func(file *os.File) error { return buffered(file) })
+}

@@ -1,0 +1,38 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/asset-registry/asset-registry/assetctl/internal/report/estate"
+	"github.com/asset-registry/asset-registry/assetctl/internal/report/reference"
+	"github.com/asset-registry/asset-registry/assetctl/internal/report/tlpt"
+	"github.com/asset-registry/asset-registry/internal/serve"
+)
+
+type tlptCommand struct {
+	reportOutput
+	reportInput
+}
+
+func (c *tlptCommand) Run(ctx context.Context, con *console) error {
+	format, err := c.format("html", "json")
+	if err != nil {
+		return err
+	}
+	return c.load(ctx, func(e *estate.Estate, file *reference.File) error {
+		if file == nil {
+			return serve.Usagef("--reference is required: it says which functions are critical, and which are in scope")
+		}
+		report := tlpt.Build(e, file)
+		render := report.WriteHTML
+		if format == "json" {
+			render = report.WriteJSON
+		}
+		if err := c.write(con, render); err != nil {
+			return err
+		}
+		con.note("%d of %d functions in scope, with %s; %s.", report.Summary.InScope, report.Summary.Functions,
+			counted(int64(report.Summary.Systems), "system"), counted(int64(len(report.Gaps)), "gap"))
+		return nil
+	})
+}
