@@ -146,3 +146,24 @@ func TestEveryWordHasACodeOfTheTaxonomy(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkBuild(b *testing.B) {
+	file, err := reference.Load("../../stack/example/reference.yaml", reference.Options{})
+	if err != nil {
+		b.Fatal(err)
+	}
+	for _, n := range []int{10_000, 100_000} {
+		hosts := make([]string, n)
+		for i := range hosts {
+			hosts[i] = strings.Replace(assets[1], "host:a", fmt.Sprint("host:h", i, " function_refs=function:card-payments"), 1)
+		}
+		e := estatetest.Load(b, estate.Options{}, hosts...)
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				if _, faults := Build(file, e, Options{Date: e.Date}); len(faults) > 0 {
+					b.Fatal(faults)
+				}
+			}
+		})
+	}
+}

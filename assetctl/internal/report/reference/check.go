@@ -131,11 +131,20 @@ func (r *reader) checkField(s *Section, field *Field) {
 				continue
 			}
 			if known == "" {
-				known = cmp.Or(strings.Join(slices.Sorted(maps.Keys(r.file.byID[target])), ", "), "nothing yet, so add it there")
+				known = r.idsOf(target)
 			}
 			r.refuse(record, field.Name, fmt.Sprintf("names %q, which is not in %s", id, target.Name), known)
 		}
 	}
+}
+
+func (r *reader) idsOf(s *Section) string {
+	const shown = 100
+	ids := slices.Sorted(maps.Keys(r.file.byID[s]))
+	if len(ids) > shown {
+		ids = append(ids[:shown], fmt.Sprintf("and %d more", len(ids)-shown))
+	}
+	return cmp.Or(strings.Join(ids, ", "), "nothing yet, so add it there")
 }
 
 func (r *reader) checkCode(provider *Record, field string) {

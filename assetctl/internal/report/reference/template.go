@@ -59,7 +59,7 @@ func WriteTemplate(w io.Writer, file *File) error {
 		for i, record := range records {
 			t.addEntry(record, firstEntryRow+i)
 		}
-		t.do(t.book.SetRowHeight(s.Name, 1, 96))
+		t.do(t.book.SetRowHeight(s.Name, 1, 72))
 		t.do(t.book.SetPanes(s.Name, &excelize.Panes{Freeze: true, YSplit: firstEntryRow - 1, TopLeftCell: cellName(0, firstEntryRow), ActivePane: "bottomLeft"}))
 	}
 	if t.err != nil {
@@ -77,8 +77,8 @@ func (t *template) addStyles() {
 	fill := func(colour string) excelize.Fill {
 		return excelize.Fill{Type: "pattern", Pattern: 1, Color: []string{colour}}
 	}
-	t.help = style(excelize.Style{Font: &excelize.Font{Size: 9, Color: "444444"}, Fill: fill("EEF2F7"), Alignment: &excelize.Alignment{WrapText: true, Vertical: "top"}})
-	t.header = style(excelize.Style{Font: &excelize.Font{Bold: true, Size: 11, Color: "FFFFFF"}, Fill: fill("1F3A5F")})
+	t.help = style(excelize.Style{Font: &excelize.Font{Family: "Calibri", Size: 9, Color: "444444"}, Fill: fill("EEF2F7"), Alignment: &excelize.Alignment{WrapText: true, Vertical: "top"}})
+	t.header = style(excelize.Style{Font: &excelize.Font{Family: "Calibri", Bold: true, Size: 11, Color: "FFFFFF"}, Fill: fill("1F3A5F")})
 	t.text = style(excelize.Style{NumFmt: 49, Alignment: &excelize.Alignment{WrapText: true, Vertical: "top"}}) // keeps the zeros of 007
 	t.date = style(excelize.Style{CustomNumFmt: new("yyyy-mm-dd"), Alignment: &excelize.Alignment{Horizontal: "left", Vertical: "top"}})
 	t.number = style(excelize.Style{Alignment: &excelize.Alignment{Horizontal: "left", Vertical: "top"}})
@@ -114,7 +114,7 @@ func (t *template) addColumn(s *Section, i int, field *Field, entries int) {
 	case field.Kind == Amount, field.Kind == Count:
 		style = t.number
 	case field.Kind == Text && field.List == nil:
-		width = 44
+		width = 60
 	}
 	column := table.ColumnName(i)
 	t.do(t.book.SetColStyle(s.Name, column, style))

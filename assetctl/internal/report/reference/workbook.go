@@ -35,12 +35,12 @@ func (r *reader) readWorkbook(content []byte) error {
 			r.fault(place, "", "is a second sheet for %s", s.Name)
 		case s != nil:
 			seen[s] = true
-			t, err := table.Read(content, table.Options{Sheet: sheet, Header: s.countFields})
-			if errors.Is(err, table.ErrNoHeader) {
+			switch t, err := table.Read(content, table.Options{Sheet: sheet, Header: s.countFields}); {
+			case errors.Is(err, table.ErrNoHeader):
 				r.fault(place, names(s.Fields, fieldName), "has no row of column names")
-			} else if err != nil {
+			case err != nil:
 				return err
-			} else {
+			default:
 				r.readSheet(book, s, t)
 			}
 		case fold(sheet) != guideSheet && fold(sheet) != listsSheet && !isAside(sheet):
