@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [faults, pgbouncer]
+  build-tags: [browser, faults, pgbouncer]
 
 linters:
   default: standard

@@ -17,7 +17,7 @@ export GOFLAGS := $(shell go env GOFLAGS) -race
 export GORACE  := atexit_sleep_ms=0
 endif
 
-.PHONY: build install dist images test-deploy test-alerts run test test-containers test-pgbouncer test-faults fuzz bench bench-index generate lint check-generated check-breaking check-modules help
+.PHONY: build install dist images test-deploy test-alerts run test test-containers test-pgbouncer test-faults test-browser fuzz bench bench-index bench-reports generate lint check-generated check-breaking check-modules help
 
 build: ## Build the programs, and the supervisor of the local PostgreSQL, into bin/
 	go build -ldflags '$(STAMP)' -o bin/ $(MAINS)
@@ -60,6 +60,9 @@ test-pgbouncer: ## Test connecting and migrating through PgBouncer; needs pgboun
 test-faults: ## Run the load and fault scenarios; needs pgbouncer; FAULT_SEED and FAULT_DURATION steer the random one
 	go test -count=1 -tags faults -parallel 6 -timeout 30m -v -run '$(SCENARIO)' ./tests/faults ./tests/internal/stack
 
+test-browser: ## Open the HTML reports in a real browser; needs chromium on PATH, or CHROMIUM naming another
+	go test -count=1 -tags browser ./tests/browser
+
 images: ## Build the container images, as asset-registry/NAME:VERSION
 	for target in $(PROGRAMS) toolbox snapshot; do \
 		docker build -f deploy/Dockerfile --target $$target --build-arg VERSION=$(VERSION) -t asset-registry/$$target:$(VERSION) . || exit 1; \
@@ -84,6 +87,9 @@ fuzz: ## Run each fuzz target for FUZZTIME; FUZZ selects some by a pattern
 bench: ## Measure against the baselines (Linux); OUT=file writes the ratios, PART=write|catchup|lag|scale runs one part
 	BENCH_OUT='$(abspath $(OUT))' go test -run '^$$' -bench 'Ratios/$(PART)' -benchtime 1x -timeout 2h ./tests/bench
 
+bench-reports: ## Measure the reports on 10,000 and 100,000 assets (Linux)
+	go test -run '^$$' -bench Reports -benchtime 1x -timeout 1h ./tests/bench
+
 bench-index: ## Measure the time and memory that the largest documents take (Linux)
 	go test -run '^$$' -bench Index -benchtime 1x ./tests/bench
 
@@ -91,7 +97,7 @@ generate: .tools/buf ## Regenerate Go and OpenAPI from the .proto files
 	$(BUF) generate
 
 lint: .tools/buf .tools/golangci-lint ## Run go vet, golangci-lint and buf lint
-	go vet -tags faults,pgbouncer work
+	go vet -tags browser,faults,pgbouncer work
 	.tools/golangci-lint run $(MODULES:%=./%/...)
 	$(BUF) lint
 

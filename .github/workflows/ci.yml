@@ -25,6 +25,9 @@ jobs:
       - run: make test
       - run: make test-pgbouncer
       - run: make test-faults
+      - run: make test-browser
+        env:
+          CHROMIUM: google-chrome # on the runner; Ubuntu's chromium is a snap, which cannot read /tmp
       - run: make test-containers
       - run: make build
 

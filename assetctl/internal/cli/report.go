@@ -45,7 +45,11 @@ func (in *reportInput) referenceFile() (*reference.File, error) {
 	if path == "" {
 		return nil, nil
 	}
-	return reference.Load(path, reference.Options{Dates: typed.DateOrder(in.DateOrder), Decimal: typed.DecimalMark(in.Decimal)})
+	return reference.Load(path, in.spelling())
+}
+
+func (in *reportInput) spelling() reference.Options {
+	return reference.Options{Dates: typed.DateOrder(in.DateOrder), Decimal: typed.DecimalMark(in.Decimal)}
 }
 
 // exampleReference names the local stack's reference file, if the report is on that
@@ -75,34 +79,37 @@ func (in *reportInput) load(ctx context.Context, report func(*estate.Estate, *re
 	if err != nil {
 		return err
 	}
-	options := estate.Options{Environment: strings.TrimSpace(in.Environment)}
+	var overrides []estate.Override
 	if file != nil {
-		options.Overrides = file.Overrides
+		overrides = file.Overrides
 	}
-	if in.AsOf != nil {
-		options.AsOf = &in.AsOf.End
-	}
-
-	var source estate.Source
-	if len(in.Bundle) > 0 {
-		log, err := chain{in.Bundle, in.PublicKey}.open(ctx, in.Dir)
-		if err != nil {
-			return err
-		}
-		source = log
-	} else {
-		registry, err := in.dial()
-		if err != nil {
-			return err
-		}
-		defer registry.Close()
-		source, options.Today = client.Log{Client: registry}, time.Now()
-	}
-	e, err := estate.Load(ctx, source, options)
+	e, err := in.loadEstate(ctx, overrides)
 	if err != nil {
 		return err
 	}
 	return report(e, file)
+}
+
+// loadEstate reads the estate from the bundles, or else from the registry.
+func (in *reportInput) loadEstate(ctx context.Context, overrides []estate.Override) (*estate.Estate, error) {
+	options := estate.Options{Environment: strings.TrimSpace(in.Environment), Overrides: overrides}
+	if in.AsOf != nil {
+		options.AsOf = &in.AsOf.End
+	}
+	if len(in.Bundle) > 0 {
+		log, err := chain{in.Bundle, in.PublicKey}.open(ctx, in.Dir)
+		if err != nil {
+			return nil, err
+		}
+		return estate.Load(ctx, log, options)
+	}
+	registry, err := in.dial()
+	if err != nil {
+		return nil, err
+	}
+	defer registry.Close()
+	options.Today = time.Now()
+	return estate.Load(ctx, client.Log{Client: registry}, options)
 }
 
 // reportOutput says where a report goes.

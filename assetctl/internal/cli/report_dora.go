@@ -13,9 +13,7 @@ import (
 	"time"
 
 	"github.com/asset-registry/asset-registry/assetctl/internal/atomicfile"
-	"github.com/asset-registry/asset-registry/assetctl/internal/client"
 	"github.com/asset-registry/asset-registry/assetctl/internal/report/dora"
-	"github.com/asset-registry/asset-registry/assetctl/internal/report/estate"
 	"github.com/asset-registry/asset-registry/assetctl/internal/report/reference"
 	"github.com/asset-registry/asset-registry/assetctl/internal/when"
 	"github.com/asset-registry/asset-registry/internal/serve"
@@ -65,10 +63,6 @@ func (c *doraCommand) Run(ctx context.Context, con *console) error {
 	return c.writePackage(con, register, register.Name(created))
 }
 
-func (c *doraCommand) spelling() reference.Options {
-	return reference.Options{Dates: typed.DateOrder(c.DateOrder), Decimal: typed.DecimalMark(c.Decimal)}
-}
-
 // build carries on past the file's own faults, so that one run shows them all.
 func (c *doraCommand) build(ctx context.Context, options dora.Options) (*dora.Register, error) {
 	path := cmp.Or(c.Reference, c.exampleReference())
@@ -89,28 +83,6 @@ func (c *doraCommand) build(ctx context.Context, options dora.Options) (*dora.Re
 		return nil, fmt.Errorf("%w\nThe assets could not be checked: %w", faults.Err(), err)
 	}
 	return nil, err
-}
-
-// loadEstate reads the estate from the bundles, or else from the registry.
-func (in *reportInput) loadEstate(ctx context.Context, overrides []estate.Override) (*estate.Estate, error) {
-	options := estate.Options{Environment: strings.TrimSpace(in.Environment), Overrides: overrides}
-	if in.AsOf != nil {
-		options.AsOf = &in.AsOf.End
-	}
-	if len(in.Bundle) > 0 {
-		log, err := openBundles(in.Bundle, in.PublicKey)
-		if err != nil {
-			return nil, err
-		}
-		return estate.Load(ctx, log, options)
-	}
-	registry, err := in.dial()
-	if err != nil {
-		return nil, err
-	}
-	defer registry.Close()
-	options.Today = time.Now()
-	return estate.Load(ctx, client.Log{Client: registry}, options)
 }
 
 // writePackage writes the zip last, so that none is ever without its provenance.

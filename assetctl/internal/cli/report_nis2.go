@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"time"
+
+	"github.com/asset-registry/asset-registry/assetctl/internal/report/estate"
+	"github.com/asset-registry/asset-registry/assetctl/internal/report/nis2"
+	"github.com/asset-registry/asset-registry/assetctl/internal/report/reference"
+	"github.com/asset-registry/asset-registry/assetctl/internal/when"
+	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/internal/serve"
+)
+
+type nis2Command struct {
+	Since      *when.Span `placeholder:"TIME" help:"List what changed after this time. A date means the end of that day, UTC."`
+	UnseenDays int        `default:"30" help:"An asset that no source has reported for more days than this is a gap."`
+	ReviewDays int        `default:"365" help:"An asset that was not reviewed for more days than this is a gap."`
+	Sheet      string     `enum:",summary,gaps,functions,supporting,assets,changes,overrides" default:"" placeholder:"NAME" help:"The table to write as CSV: assets (the default), summary, gaps, functions, supporting, changes or overrides."`
+	reportOutput
+	reportInput
+}
+
+// Help is the long form of the command's help.
+func (*nis2Command) Help() string { return "The formats are html, xlsx, csv and json." }
+
+func (c *nis2Command) Run(ctx context.Context, con *console) error {
+	format, err := c.format("html", "xlsx", "csv", "json")
+	if err != nil {
+		return err
+	}
+	if err := c.check(format); err != nil {
+		return err
+	}
+	return c.load(ctx, func(e *estate.Estate, file *reference.File) error {
+		options, err := c.options(ctx, e)
+		if err != nil {
+			return err
+		}
+		report := nis2.New(e, file, options)
+		return c.write(con, map[string]func(io.Writer) error{
+			"html": report.HTML, "xlsx": report.XLSX, "json": report.JSON,
+			"csv": func(w io.Writer) error { return report.CSV(w, cmp.Or(c.Sheet, "assets")) },
+		}[format])
+	})
+}
+
+func (c *nis2Command) check(format string) error {
+	switch {
+	case c.UnseenDays < 0 || c.ReviewDays < 0:
+		return serve.Usagef("--unseen-days and --review-days cannot be negative")
+	case c.Sheet != "" && format != "csv":
+		return serve.Usagef("--sheet is for CSV: %s holds every table", format)
+	case c.Sheet == "changes" && c.Since == nil:
+		return serve.Usagef("--sheet changes needs --since")
+	case c.Since != nil && format == "csv" && c.Sheet != "changes" && c.Sheet != "summary":
+		return serve.Usagef("a CSV file holds one table: add --sheet changes, or leave out --since")
+	case c.Since != nil && c.AsOf != nil && c.Since.End.After(c.AsOf.End):
+		return serve.Usagef("--since (%s) is after --as-of (%s)", contracts.FormatTime(c.Since.End), contracts.FormatTime(c.AsOf.End))
+	case format == "xlsx" && c.Out == "":
+		return serve.Usagef("a workbook is not text: give --out FILE, or --out - for standard output")
+	}
+	return nil
+}
+
+func (c *nis2Command) options(ctx context.Context, e *estate.Estate) (o nis2.Options, err error) {
+	o = nis2.Options{UnseenDays: c.UnseenDays, ReviewDays: c.ReviewDays}
+	if c.Since == nil {
+		return o, nil
+	}
+	if !c.Since.End.Before(e.Date.Add(24 * time.Hour)) {
+		return o, serve.Usagef("--since (%s) is after the report's date (%s)", contracts.FormatTime(c.Since.End), e.Provenance.Date)
+	}
+	o.Since = &c.Since.End
+	o.Changes, err = e.Changes(ctx, c.Since.End)
+	return o, err
+}
