@@ -83,33 +83,36 @@ func (in *reportInput) load(ctx context.Context, report func(*estate.Estate, *re
 	if file != nil {
 		overrides = file.Overrides
 	}
-	e, err := in.loadEstate(ctx, overrides)
-	if err != nil {
-		return err
-	}
-	return report(e, file)
+	return in.withEstate(ctx, overrides, func(e *estate.Estate) error { return report(e, file) })
 }
 
-// loadEstate reads the estate from the bundles, or else from the registry.
-func (in *reportInput) loadEstate(ctx context.Context, overrides []estate.Override) (*estate.Estate, error) {
+// withEstate reads the estate from the bundles, or else from the registry, which
+// stays connected until use returns.
+func (in *reportInput) withEstate(ctx context.Context, overrides []estate.Override, use func(*estate.Estate) error) error {
 	options := estate.Options{Environment: strings.TrimSpace(in.Environment), Overrides: overrides}
 	if in.AsOf != nil {
 		options.AsOf = &in.AsOf.End
 	}
+	var source estate.Source
 	if len(in.Bundle) > 0 {
 		log, err := chain{in.Bundle, in.PublicKey}.open(ctx, in.Dir)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		return estate.Load(ctx, log, options)
+		source = log
+	} else {
+		registry, err := in.dial()
+		if err != nil {
+			return err
+		}
+		defer registry.Close()
+		source, options.Today = client.Log{Client: registry}, time.Now()
 	}
-	registry, err := in.dial()
+	e, err := estate.Load(ctx, source, options)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	defer registry.Close()
-	options.Today = time.Now()
-	return estate.Load(ctx, client.Log{Client: registry}, options)
+	return use(e)
 }
 
 // reportOutput says where a report goes.

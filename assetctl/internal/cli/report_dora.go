@@ -14,6 +14,7 @@ import (
 
 	"github.com/asset-registry/asset-registry/assetctl/internal/atomicfile"
 	"github.com/asset-registry/asset-registry/assetctl/internal/report/dora"
+	"github.com/asset-registry/asset-registry/assetctl/internal/report/estate"
 	"github.com/asset-registry/asset-registry/assetctl/internal/report/reference"
 	"github.com/asset-registry/asset-registry/assetctl/internal/when"
 	"github.com/asset-registry/asset-registry/internal/serve"
@@ -73,7 +74,8 @@ func (c *doraCommand) build(ctx context.Context, options dora.Options) (*dora.Re
 	if err != nil {
 		return nil, err
 	}
-	e, err := c.loadEstate(ctx, file.Overrides)
+	var e *estate.Estate
+	err = c.withEstate(ctx, file.Overrides, func(loaded *estate.Estate) error { e = loaded; return nil })
 	register, more := dora.Build(file, e, options)
 	faults = append(faults, more...)
 	switch {

@@ -1,0 +1,46 @@
+package contract
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/asset-registry/asset-registry/tests/internal/stack"
+)
+
+func TestEveryReportFromABundleEqualsTheLiveOneForThatTime(t *testing.T) {
+	t.Parallel()
+	dir, work := filepath.Join(t.TempDir(), "stack"), t.TempDir()
+	ctl := func(args ...string) string {
+		return stack.Run(t, 0, stack.Assetctl, stack.Env{"ASSETCTL_DIR": dir}, args...).Stdout()
+	}
+	p, _ := up(t, dir)
+	bundle, then := filepath.Join(work, "all.bundle"), time.Now().UTC().Format(time.RFC3339Nano)
+	reports := func(source ...string) (all []string) {
+		common := append([]string{"--as-of", then, "--reference", filepath.Join(dir, "reference.yaml")}, source...)
+		for _, command := range []string{"nis2 --format json --since 2020-01-01", "tlpt"} {
+			all = append(all, ctl(append(strings.Fields("report "+command), common...)...))
+		}
+		out := t.TempDir()
+		ctl(append([]string{"report", "dora", "--reference-date", "2025-12-31", "--timestamp", "2026-03-01", "--out", out}, common...)...)
+		files, err := os.ReadDir(out)
+		must(t, err)
+		for _, file := range files {
+			content, err := os.ReadFile(filepath.Join(out, file.Name()))
+			must(t, err)
+			all = append(all, string(content))
+		}
+		return all
+	}
+	before := reports()
+	equal(t, "outputs", len(before), 4)
+	ctl("delete", "service:ledger")
+	equal(t, "after a later write", reports(), before)
+
+	ctl("bundle", "export", "--out", bundle)
+	down(t, p, dir, syscall.SIGTERM)
+	equal(t, "from the bundle, with no server", reports("--bundle", bundle), before)
+}
