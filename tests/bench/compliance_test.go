@@ -19,8 +19,8 @@ import (
 func BenchmarkReports(b *testing.B) {
 	small, large := grownExample(b, 10_000), grownExample(b, 100_000)
 	for _, command := range []string{
-		"nis2 --since 2020-01-01 --out r.xlsx", "nis2 --since 2020-01-01 --out r.csv", "nis2 --since 2020-01-01 --out r.json",
-		"nis2 --since 2020-01-01 --out r.html", "dora --reference-date today --out r.zip", "tlpt --out r.json", "tlpt --out r.html",
+		"nis2 --since 2020-01-01 --out r.xlsx", "nis2 --out r.csv", "nis2 --since 2020-01-01 --out r.json",
+		"nis2 --since 2020-01-01 --out r.html", "dora --reference-date 2025-12-31 --out r.zip", "tlpt --out r.json", "tlpt --out r.html",
 	} {
 		args := strings.Fields("report " + command)
 		out := args[len(args)-1]

@@ -27,12 +27,8 @@ func (r *Report) WriteHTML(w io.Writer) error {
 	}, r)
 }
 
-// WriteJSON writes the draft as one JSON object.
-func (r *Report) WriteJSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(r)
-}
+// WriteJSON writes the draft as one JSON object. Indenting it would double the peak memory.
+func (r *Report) WriteJSON(w io.Writer) error { return json.NewEncoder(w).Encode(r) }
 
 // drawing shows a function's systems. It leaves the images out, so that it stays
 // legible on paper. The diagram escapes all its text.
