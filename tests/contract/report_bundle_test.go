@@ -37,6 +37,10 @@ func TestEveryReportFromABundleEqualsTheLiveOneForThatTime(t *testing.T) {
 	}
 	before := reports()
 	equal(t, "outputs", len(before), 4)
+	ctl("report", "tlpt", "--out", filepath.Join(work, "scope.html"))
+	scope, err := os.Stat(filepath.Join(work, "scope.html"))
+	must(t, err)
+	equal(t, "mode of the TLPT draft", scope.Mode().Perm(), 0o600)
 	ctl("delete", "service:ledger")
 	equal(t, "after a later write", reports(), before)
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -132,7 +133,7 @@ func (o reportOutput) format(offered ...string) (string, error) {
 }
 
 // write sends what render writes to --out, all or nothing, or to standard output.
-func (o reportOutput) write(con *console, render func(io.Writer) error) error {
+func (o reportOutput) write(con *console, perm fs.FileMode, render func(io.Writer) error) error {
 	buffered := func(w io.Writer) error {
 		out := bufio.NewWriterSize(w, 64<<10)
 		if err := render(out); err != nil {
@@ -143,5 +144,5 @@ func (o reportOutput) write(con *console, render func(io.Writer) error) error {
 	if o.Out == "" || o.Out == "-" {
 		return buffered(con.out)
 	}
-	return atomicfile.Write(o.Out, 0o666, func(file *os.File) error { return buffered(file) })
+	return atomicfile.Write(o.Out, perm, func(file *os.File) error { return buffered(file) })
 }

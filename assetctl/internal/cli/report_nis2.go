@@ -40,7 +40,7 @@ func (c *nis2Command) Run(ctx context.Context, con *console) error {
 			return err
 		}
 		report := nis2.New(e, file, options)
-		return c.write(con, map[string]func(io.Writer) error{
+		return c.write(con, 0o666, map[string]func(io.Writer) error{
 			"html": report.HTML, "xlsx": report.XLSX, "json": report.JSON,
 			"csv": func(w io.Writer) error { return report.CSV(w, cmp.Or(c.Sheet, "assets")) },
 		}[format])

@@ -28,7 +28,7 @@ func (c *tlptCommand) Run(ctx context.Context, con *console) error {
 		if format == "json" {
 			render = report.WriteJSON
 		}
-		if err := c.write(con, render); err != nil {
+		if err := c.write(con, 0o600, render); err != nil { // it is to be kept from the defenders
 			return err
 		}
 		con.note("%d of %d functions in scope, with %s; %s.", report.Summary.InScope, report.Summary.Functions,

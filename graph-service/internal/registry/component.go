@@ -69,8 +69,8 @@ func namedBy(purl packageurl.PackageURL, name string) bool {
 
 // A ComponentQuery selects components by package URL or by name.
 type ComponentQuery struct {
-	// Names holds the names under which every match is filed. With Prefix, its one
-	// element is how they start.
+	// Names holds the names under which every match is filed. With Prefix, it
+	// holds how they start.
 	Names  []string
 	Prefix bool
 
@@ -105,7 +105,7 @@ func ParseComponentQuery(text string) (ComponentQuery, error) {
 		return q, errors.New("is required: a package URL or a package name")
 	}
 	q.Names = []string{q.name}
-	if slash := strings.LastIndexByte(q.name, '/'); slash >= 0 && !q.Prefix {
+	if slash := strings.LastIndexByte(q.name, '/'); slash >= 0 {
 		q.Names = append(q.Names, q.name[slash+1:])
 	}
 	return q, nil
@@ -119,6 +119,8 @@ func (q ComponentQuery) Match(c Component) bool {
 		return false
 	case q.purl != nil:
 		return q.purl.Type == purl.Type && foldName(q.purl.Namespace) == foldName(purl.Namespace) && q.Names[0] == foldName(purl.Name)
+	case q.Prefix && len(q.Names) > 1:
+		return strings.HasPrefix(c.Name, q.name) || strings.Contains("/"+foldName(purl.Namespace+"/"+purl.Name), "/"+q.name)
 	}
 	return q.Prefix || c.Name == q.name || namedBy(purl, q.name)
 }

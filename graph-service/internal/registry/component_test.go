@@ -17,7 +17,8 @@ var testSBOM = NewSBOM("t", sources.SBOM{Type: "image", Key: "i", Packages: []so
 
 func finds(q ComponentQuery) bool {
 	return slices.ContainsFunc(testSBOM.Components, func(c Component) bool {
-		return (slices.Contains(q.Names, c.Name) || q.Prefix && strings.HasPrefix(c.Name, q.Names[0])) && q.Match(c)
+		filed := func(name string) bool { return c.Name == name || q.Prefix && strings.HasPrefix(c.Name, name) }
+		return slices.ContainsFunc(q.Names, filed) && q.Match(c)
 	})
 }
 
@@ -27,9 +28,10 @@ func TestComponentsAreFoundAsPeopleNameThem(t *testing.T) {
 		log4j: true, log4j + "@2.14.1?type=jar#sub": true, "LOG4J-Core": true, "log4j-core@2.14.1": true, "log4j*": true,
 		"org.apache.logging.log4j:log4j-core": true, "apache log4j core": true, "@angular/core": true, "pkg:npm/@angular/core": true,
 		"pkg:npm/%40angular/core@17.0.0": true, "Typing_Extensions": true, "pkg:pypi/Typing_Extensions": true, "golang.org/x/net": true,
+		"org.apache.logging.log4j:log4j*": true, "@angular/*": true, "golang.org/x/*": true,
 
 		log4j + "@2.14": false, "log4j": false, "log4j-core@2.17.1": false, "pkg:npm/core": false, "@babel/core": false,
-		"pkg:npm/log4j-core": false, "%": false,
+		"pkg:npm/log4j-core": false, "%": false, "@babel/*": false, "org.example:log4j*": false,
 	} {
 		if q, err := ParseComponentQuery(text); err != nil || finds(q) != want {
 			t.Errorf("%s: found %t, %v", text, !want, err)

@@ -52,13 +52,13 @@ func (tx *appendTx) replaceSBOM(ctx context.Context, s registry.SBOM, remove boo
 	return nil
 }
 
-// linkComponents stores the observation's SBOMs, except for assets it was too old for.
+// linkComponents stores the observation's SBOMs, except where it had no effect.
 func (r *recording) linkComponents(ctx context.Context) error {
 	if r.dry || len(r.faults) > 0 {
 		return nil
 	}
 	for _, s := range r.o.SBOMs {
-		if r.stale[s.AssetID] {
+		if r.ineffective[s.AssetID] {
 			continue
 		}
 		if err := r.tx.replaceSBOM(ctx, s, r.o.Mode == registry.Withdraw); err != nil {

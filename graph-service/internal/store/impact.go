@@ -68,7 +68,7 @@ const lastRune = "\U0010FFFF"
 func (w *walk) matches(ctx context.Context, q registry.ComponentQuery) (matches []Match, start []node, err error) {
 	high := q.Names
 	if q.Prefix {
-		high = []string{q.Names[0] + lastRune}
+		high = column(q.Names, func(name string) string { return name + lastRune })
 	}
 	var (
 		targets []registry.Target
@@ -125,7 +125,7 @@ func (w *walk) uncovered(ctx context.Context) ([]string, error) {
 	}))
 	var list []string
 	for id, d := range running {
-		if !live[id] && d.Type == contracts.TypeImage {
+		if _, recorded := live[id]; !live[id] && (recorded || d.Type == contracts.TypeImage) {
 			list = append(list, d.Ref)
 		} else if live[id] && !covered[id] {
 			list = append(list, id)
@@ -157,7 +157,7 @@ func (w *walk) runningImages(ctx context.Context) (map[string]registry.Dependenc
 	return running, err
 }
 
-// coverage reports which of images are live, and which are joined by digests to an SBOM.
+// coverage reports whether each recorded one of images is live, and which are joined by digests to an SBOM.
 func (w *walk) coverage(ctx context.Context, images []registry.Target) (live, covered map[string]bool, err error) {
 	live, covered = map[string]bool{}, map[string]bool{}
 	neighbours := map[string][]string{} // between images and digests
@@ -165,10 +165,11 @@ func (w *walk) coverage(ctx context.Context, images []registry.Target) (live, co
 	for len(images) > 0 {
 		var digests []string
 		if err := readNodes(ctx, w.tx, images, func(n node) bool {
-			if n.Tombstone || live[n.AssetID] {
+			known := live[n.AssetID]
+			if live[n.AssetID] = !n.Tombstone; known || n.Tombstone {
 				return true
 			}
-			if live[n.AssetID], neighbours[n.AssetID] = true, n.Digests; n.hasSBOM {
+			if neighbours[n.AssetID] = n.Digests; n.hasSBOM {
 				pending = append(pending, n.AssetID)
 			}
 			for _, digest := range n.Digests {

@@ -162,6 +162,7 @@ func TestAnSBOMReplacesOnlyItsOwnToolsComponents(t *testing.T) {
 	f.index(request{ObservedAt: hour(3)}, image("i"), "x", "pkg:npm/lib@4")
 	f.index(request{ObservedAt: hour(1)}, image("i"), "x", "pkg:npm/lib@stale")
 	f.index(request{DryRun: true}, image("i"), "x", "pkg:npm/lib@dry")
+	f.index(request{Mode: "withdraw", Scope: "other"}, image("i"), "x")
 	want("2 3 4")
 	if similar := f.impact("li").Similar; !slices.Equal(similar, []string{"lib"}) || len(f.impact("li*").Matches) != 3 {
 		t.Errorf("similar: %v", similar)
@@ -170,4 +171,18 @@ func TestAnSBOMReplacesOnlyItsOwnToolsComponents(t *testing.T) {
 	want("")
 	f.write("restored:1", request{}, image("i"))
 	want("2 3")
+}
+
+func TestARunningImageThatWasRetiredIsUncoveredHoweverItIsNamed(t *testing.T) {
+	f := newFixture(t)
+	id := contracts.AssetID(tenant, contracts.TypeImage, "i")
+	f.index(request{}, image("i"), "x", "pkg:npm/%40scope/lib@1")
+	f.write("created:2", request{}, host("node"), needing(contracts.TypeContainer, "c", id, hostID("node")))
+	if impact := f.impact("@scope/*"); len(impact.Matches) != 1 || len(impact.Uncovered) > 0 {
+		t.Errorf("%+v", impact)
+	}
+	_, err := f.Delete(t.Context(), tenant, id, testActor)
+	if must(t, err); !slices.Equal(f.impact("lib").Uncovered, []string{id}) {
+		t.Errorf("uncovered: %v", f.impact("lib").Uncovered)
+	}
 }

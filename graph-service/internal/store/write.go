@@ -21,7 +21,7 @@ func (s *Store) Record(ctx context.Context, o *registry.Observation, actor Actor
 		j.targets = targetsOf(o.Statements)
 	}
 	j.run = func(ctx context.Context, tx *appendTx) (registry.Result, error) {
-		r := recording{Store: s, tx: tx, o: o, actorRef: actor(tx.actorSecret), dry: o.DryRun, stale: map[string]bool{}}
+		r := recording{Store: s, tx: tx, o: o, actorRef: actor(tx.actorSecret), dry: o.DryRun, ineffective: map[string]bool{}}
 		var err error
 		switch {
 		case o.Mode == registry.Snapshot:
@@ -54,9 +54,9 @@ type recording struct {
 	actorRef string
 	dry      bool
 
-	result registry.Result
-	faults []*registry.Fault
-	stale  map[string]bool // by asset id
+	result      registry.Result
+	faults      []*registry.Fault
+	ineffective map[string]bool // the assets for which it was stale, or had nothing to withdraw
 }
 
 func (r *recording) circumstances() registry.Circumstances {
@@ -77,8 +77,9 @@ func (r *recording) apply(ctx context.Context, statements []registry.Statement) 
 		case change.Outcome == registry.Stale && s.Implied():
 			r.result.Warn(s.AssetID + ": not withdrawn, because this source has a newer observation")
 		default:
-			if change.Outcome == registry.Stale {
-				r.stale[s.AssetID] = true
+			withdrewNothing := r.o.Mode == registry.Withdraw && len(change.Entry.Claims) == len(r.tx.rows[s.AssetID].Claims)
+			if change.Outcome == registry.Stale || withdrewNothing {
+				r.ineffective[s.AssetID] = true
 			}
 			changes = append(changes, change)
 			r.result.Add(change)
@@ -117,7 +118,7 @@ func (r *recording) snapshot(ctx context.Context) error {
 	}
 	if r.o.Guard(len(unnamed), held) != nil {
 		// Stale withdrawals do not happen, so they do not count.
-		trial := recording{Store: r.Store, tx: r.tx, o: r.o, dry: true}
+		trial := recording{Store: r.Store, tx: r.tx, o: r.o, dry: true, ineffective: r.ineffective}
 		if err := trial.applyInSteps(ctx, unnamed); err != nil {
 			return err
 		}
