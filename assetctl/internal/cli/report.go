@@ -42,7 +42,7 @@ type reportInput struct {
 
 // referenceFile reads the reference file. It returns nil if there is none.
 func (in *reportInput) referenceFile() (*reference.File, error) {
-	path := cmp.Or(in.Reference, in.exampleReference())
+	path := in.referencePath()
 	if path == "" {
 		return nil, nil
 	}
@@ -53,9 +53,12 @@ func (in *reportInput) spelling() reference.Options {
 	return reference.Options{Dates: typed.DateOrder(in.DateOrder), Decimal: typed.DecimalMark(in.Decimal)}
 }
 
-// exampleReference names the local stack's reference file, if the report is on that
-// stack's example tenant.
-func (in *reportInput) exampleReference() string {
+// referencePath returns --reference, or else the local stack's reference file if the
+// report is on that stack's example tenant.
+func (in *reportInput) referencePath() string {
+	if in.Reference != "" {
+		return in.Reference
+	}
 	dir, err := stack.FindDir(in.Dir)
 	if err != nil || len(in.Bundle) > 0 {
 		return ""

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -66,7 +65,7 @@ func (c *doraCommand) Run(ctx context.Context, con *console) error {
 
 // build carries on past the file's own faults, so that one run shows them all.
 func (c *doraCommand) build(ctx context.Context, options dora.Options) (*dora.Register, error) {
-	path := cmp.Or(c.Reference, c.exampleReference())
+	path := c.referencePath()
 	if path == "" {
 		return nil, serve.Usagef("give --reference FILE; --template writes one to fill in")
 	}
