@@ -37,3 +37,15 @@ func TestAnAuditorFollowsATenantAndProvesAnEvent(t *testing.T) {
 	contains(t, ctl.run(0, "audit --accept-redactions --state", state).Stdout(), "begins with the 3 entries", "1 redaction", "Passed.")
 	contains(t, shell{t, nil}.run(0, "prove --verify", proof, "--verifier-key", r.id.VerifierKey).Stdout(), "asset.created of host:a", "is leaf 0 ")
 }
+
+func TestAnAuditWithoutRoomOnDiskGivesNoVerdict(t *testing.T) {
+	r := sharedRegistry(t)
+	u := r.newUser(t, stack.GRPC)
+	u.record(t, host("a"))
+	ctl, state := r.shell(t, u.Token), filepath.Join(t.TempDir(), "state.json")
+	ctl.env["TMPDIR"] = filepath.Join(t.TempDir(), "absent")
+	contains(t, ctl.run(1, "audit --state", state, "--verifier-key", r.id.VerifierKey).Stderr(), "temporary file", "absent")
+	if _, err := os.Stat(state); err == nil {
+		t.Error("the state was written")
+	}
+}

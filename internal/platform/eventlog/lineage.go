@@ -1,7 +1,9 @@
 package eventlog
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/binary"
 	"fmt"
 
 	"github.com/asset-registry/asset-registry/contracts"
@@ -64,6 +66,37 @@ func (l *Lineage) End() *Fault {
 		return &Fault{l.blank, "the payload is empty, and no redaction follows"}
 	}
 	return nil
+}
+
+// LineageSize is the size of a saved [Lineage], all of whose events passed [contracts.Event.Check]. Zeros are an empty one.
+const LineageSize = 5*8 + hashLength + 24
+
+const hashLength = 64
+
+func (l *Lineage) numbers() [5]*int64 {
+	return [...]*int64{&l.RedactedAt, &l.sequence, &l.occurredAt, &l.blank, &l.filled}
+}
+
+// Save writes l into [LineageSize] bytes.
+func (l *Lineage) Save(saved []byte) {
+	clear(saved)
+	for _, n := range l.numbers() {
+		binary.BigEndian.PutUint64(saved, uint64(*n))
+		saved = saved[8:]
+	}
+	copy(saved, l.eventHash)
+	copy(saved[hashLength:], l.assetType)
+}
+
+// LoadLineage reads what [Lineage.Save] wrote.
+func LoadLineage(saved []byte) (l Lineage) {
+	for _, n := range l.numbers() {
+		*n, saved = int64(binary.BigEndian.Uint64(saved)), saved[8:]
+	}
+	if l.sequence > 0 {
+		l.eventHash, l.assetType = string(saved[:hashLength]), contracts.AssetType(bytes.TrimRight(saved[hashLength:], "\x00"))
+	}
+	return l
 }
 
 // Earlier returns the fault with the lower sequence, and a on a tie. Either may be nil.

@@ -1,4 +1,4 @@
-// Package scratch holds content in a temporary file until it is known to be whole.
+// Package scratch holds content in temporary files: until it is known to be whole, or because it is too much for memory.
 package scratch
 
 import (
@@ -7,17 +7,27 @@ import (
 	"os"
 )
 
+// create returns a temporary file, and the function that closes and removes it.
+func create() (file *os.File, discard func(), err error) {
+	if file, err = os.CreateTemp("", "asset-registry-"); err != nil {
+		return nil, nil, err
+	}
+	// Unlinked at once where the system allows, so that a closed pipe leaves nothing behind.
+	unlinked := os.Remove(file.Name()) == nil
+	return file, func() {
+		if _ = file.Close(); !unlinked {
+			_ = os.Remove(file.Name())
+		}
+	}, nil
+}
+
 // Pass has fill write a temporary file and then, if that succeeded, has read take it from its start.
 func Pass(fill func(*os.File) error, read func(io.ReadSeeker) error) error {
-	file, err := os.CreateTemp("", "asset-registry-")
+	file, discard, err := create()
 	if err != nil {
 		return fmt.Errorf("make room to check the result before writing it: %w", err)
 	}
-	// Unlinked at once where the system allows, so that a closed pipe leaves nothing behind.
-	if os.Remove(file.Name()) != nil {
-		defer func() { _ = os.Remove(file.Name()) }()
-	}
-	defer func() { _ = file.Close() }()
+	defer discard()
 	if err := fill(file); err != nil {
 		return err
 	}

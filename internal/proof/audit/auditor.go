@@ -5,6 +5,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/asset-registry/asset-registry/internal/platform/eventlog"
+	"github.com/asset-registry/asset-registry/internal/platform/scratch"
 	"github.com/asset-registry/asset-registry/internal/proof"
 )
 
@@ -60,11 +62,27 @@ func (a *Auditor) Full(ctx context.Context) (totals Totals, err error) {
 	return totals, err
 }
 
+// read keeps what it knows of each asset on disk. If that fails, no verdict counts.
 func (a *Auditor) read(ctx context.Context) (Totals, error) {
 	if _, err := a.next(ctx); err != nil { // so that what fails anyway fails before the long reads
 		return Totals{}, err
 	}
-	shown, err := a.Registry.shown(ctx)
+	listed, err := scratch.NewTable(2 * shownAssetSize)
+	if err != nil {
+		return Totals{}, err
+	}
+	defer listed.Close()
+	lineages, err := scratch.NewTable(eventlog.LineageSize)
+	if err != nil {
+		return Totals{}, err
+	}
+	defer lineages.Close()
+	totals, err := a.check(ctx, listed, lineagesOnDisk{lineages})
+	return totals, cmp.Or(listed.Err(), lineages.Err(), err)
+}
+
+func (a *Auditor) check(ctx context.Context, listed *scratch.Table, lineages lineagesOnDisk) (Totals, error) {
+	shown, err := a.Registry.shown(ctx, listed)
 	if err != nil {
 		return Totals{}, err
 	}
@@ -73,12 +91,12 @@ func (a *Auditor) read(ctx context.Context) (Totals, error) {
 	if err != nil {
 		return Totals{}, err
 	}
-	c := NewChecker(Rules{Tenant: a.State.Tenant, Kept: a.State, Now: time.Now()})
+	c := newChecker(Rules{Tenant: a.State.Tenant, Kept: a.State, Now: time.Now()}, lineages)
 	err = a.Registry.Entries(ctx, Place{}, next.Checkpoint.Size, func(entry Entry) error {
 		if entry.Event != nil {
 			shown.replay(entry.Event)
 		}
-		return c.Add(entry)
+		return cmp.Or(c.Add(entry), listed.Err(), lineages.Err())
 	})
 	if err != nil {
 		return Totals{}, err

@@ -24,7 +24,7 @@ type Rules struct {
 	Now  time.Time
 }
 
-// A Checker takes one tenant's history in order. Its errors are of type [*Fault]. Its memory grows
+// A Checker takes one tenant's history in order. Its errors are of type [*Fault]. What it keeps grows
 // with the number of assets, records and lists, and not with the length of their history.
 type Checker struct {
 	Place
@@ -32,7 +32,7 @@ type Checker struct {
 	Totals
 
 	rules   Rules
-	assets  map[string]*eventlog.Lineage
+	assets  lineages
 	records map[string]*recordLineage
 	lists   map[string]bool
 }
@@ -52,19 +52,19 @@ type Totals struct {
 }
 
 // NewChecker starts a check.
-func NewChecker(rules Rules) *Checker {
-	c := &Checker{Place: rules.From, Tenant: rules.Tenant, rules: rules}
+func NewChecker(rules Rules) *Checker { return newChecker(rules, lineagesInMemory{}) }
+
+func newChecker(rules Rules, assets lineages) *Checker {
+	c := &Checker{Place: rules.From, Tenant: rules.Tenant, rules: rules, assets: assets}
 	c.Tree, c.Redactions = c.Tree.Clone(), []Redaction{}
-	c.assets, c.records, c.lists = map[string]*eventlog.Lineage{}, map[string]*recordLineage{}, map[string]bool{}
+	c.records, c.lists = map[string]*recordLineage{}, map[string]bool{}
 	return c
 }
 
 // RedactedAt returns the sequence of an asset's last redaction, or 0.
-func (c *Checker) RedactedAt(assetID string) int64 {
-	if lineage := c.assets[assetID]; lineage != nil {
-		return lineage.RedactedAt
-	}
-	return 0
+func (c *Checker) RedactedAt(assetID string) (sequence int64) {
+	c.assets.update(assetID, func(l *eventlog.Lineage) { sequence = l.RedactedAt })
+	return sequence
 }
 
 // Add takes the next entry.
@@ -108,12 +108,9 @@ func (c *Checker) addEvent(e *contracts.Event) error {
 	if err := cmp.Or(c.checkTenant(e.TenantID), c.checkOrder(e)); err != nil {
 		return err
 	}
-	lineage := c.assets[e.AssetID]
-	if lineage == nil {
-		lineage = &eventlog.Lineage{}
-		c.assets[e.AssetID] = lineage
-	}
-	if fault := lineage.Add(e, c.rules.From.Event.Sequence > 0); fault != nil {
+	var fault *eventlog.Fault
+	c.assets.update(e.AssetID, func(l *eventlog.Lineage) { fault = l.Add(e, c.rules.From.Event.Sequence > 0) })
+	if fault != nil {
 		return errors.New(fault.Cause)
 	}
 	if e.Sequence != c.Event.Sequence+1 {
@@ -197,11 +194,7 @@ func (c *Checker) addLeaf(leaf []byte, at time.Time) error {
 
 // End closes one copy of the entries, such as a bundle, in which a redaction must follow each blank.
 func (c *Checker) End() error {
-	var blank *eventlog.Fault
-	for _, lineage := range c.assets {
-		blank = eventlog.Earlier(blank, lineage.End())
-	}
-	if blank != nil {
+	if blank := c.assets.end(); blank != nil {
 		return erasedf("there is a blank payload that no redaction follows, at sequence %d", blank.Sequence)
 	}
 	return c.endRecords()

@@ -5,12 +5,17 @@ import (
 	"time"
 
 	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/internal/platform/scratch"
 )
 
 func TestUnderstatingTheLastSequenceHidesNoOldAsset(t *testing.T) {
 	for age, passes := range map[time.Duration]bool{-time.Second: true, Leeway: true, Leeway + time.Microsecond: false} {
-		s := &shown{began: noon}
-		s.all.assets, s.live.assets = map[string]*shownAsset{}, map[string]*shownAsset{}
+		assets, err := scratch.NewTable(2 * shownAssetSize)
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(assets.Close)
+		s := &shown{began: noon, assets: assets}
 		e := &contracts.Event{Sequence: 1, AssetID: "hidden", EventType: contracts.EventUpdated, RecordedAt: noon.Add(-age)}
 		s.replay(e)
 		if err := s.compare(Place{Event: e.Position()}); (err == nil) != passes {
