@@ -77,7 +77,9 @@ func lags(b *testing.B, mirror stack.Database, schema string, sent map[string]ti
 		id      string
 		arrived time.Time
 	)
-	rows, _ := connect(b, mirror).Query(b.Context(), `SELECT asset_id, greatest(arrived, pg_xact_commit_timestamp(xmin)) FROM `+schema+`.asset_registry_events`)
+	conn := mirror.Connect(b)
+	defer conn.Close(b.Context())
+	rows, _ := conn.Query(b.Context(), `SELECT asset_id, greatest(arrived, pg_xact_commit_timestamp(xmin)) FROM `+schema+`.asset_registry_events`)
 	_, err := pgx.ForEachRow(rows, []any{&id, &arrived}, func() error {
 		if at, counts := sent[id]; counts {
 			all = append(all, arrived.Sub(at).Seconds()*1000)

@@ -78,7 +78,7 @@ func (a assessment) gaps(ctx context.Context) ([]Gap, error) {
 			doubts = append(doubts, Gap{AssetID: asset.AssetID, Type: asset.Type})
 		}
 	}
-	if doubts, err = a.narrow(ctx, slices.DeleteFunc(doubts, func(g Gap) bool { return a.known[g.AssetID] })); err != nil {
+	if doubts, err = a.narrow(ctx, slices.DeleteFunc(doubts, func(g Gap) bool { return a.known.has(a.affected.byID[g.AssetID]) })); err != nil {
 		return nil, err
 	}
 	for _, id := range survey.Imageless {
@@ -99,7 +99,7 @@ func (a assessment) gaps(ctx context.Context) ([]Gap, error) {
 // uncovered finds the running images that have no packages under any of their digests. An SBOM
 // that shares only a tag may be another build's, so it does not count. Of the doubtful images,
 // it settles those that it lists, and those whose empty SBOM is made up for by another record's.
-func (a assessment) uncovered(ctx context.Context, running []string, doubtful []registry.Address) (gaps []Gap, settled set, err error) {
+func (a assessment) uncovered(ctx context.Context, running []string, doubtful []registry.Address) (gaps []Gap, settled map[string]bool, err error) {
 	refs := map[string]registry.Dependency{}
 	for _, d := range registry.Dependencies(contracts.Asset{TenantID: a.view.Tenant, DependsOn: running}) {
 		if _, known := refs[d.AssetID]; !known || d.Type != "" {
@@ -116,7 +116,7 @@ func (a assessment) uncovered(ctx context.Context, running []string, doubtful []
 		return nil, nil, err
 	}
 	live, covered, err := a.coveredByDigest(ctx, ids)
-	settled = set{}
+	settled = map[string]bool{}
 	for _, id := range ids {
 		d, runs := refs[id]
 		_, recorded := live[id]
@@ -134,25 +134,24 @@ func (a assessment) uncovered(ctx context.Context, running []string, doubtful []
 
 // coveredByDigest reports whether each recorded one of some images is live, and which of
 // them are joined by digests to an image with packages.
-func (a assessment) coveredByDigest(ctx context.Context, ids []string) (live, covered set, err error) {
+func (a assessment) coveredByDigest(ctx context.Context, ids []string) (live, covered map[string]bool, err error) {
 	var pending []registry.Address
 	for _, id := range ids {
 		pending = append(pending, registry.Address{Type: contracts.TypeImage, AssetID: id})
 	}
-	live = set{}
-	same := reach{nodes: map[string]*store.Node{}, images: map[string][]string{}}
+	var images []*store.Node
+	live, followed := map[string]bool{}, map[string]bool{}
 	for len(pending) > 0 {
 		var digests []string
 		if err := a.view.Nodes(ctx, pending, store.Outline, func(n *store.Node) bool {
-			if live[n.AssetID] = !n.Tombstone; n.Tombstone || same.nodes[n.AssetID] != nil {
+			known := live[n.AssetID]
+			if live[n.AssetID] = !n.Tombstone; n.Tombstone || known {
 				return true
 			}
-			if same.nodes[n.AssetID] = n; n.Coverage != registry.NoSBOM && n.Coverage != registry.EmptySBOM {
-				same.start = append(same.start, n.AssetID)
-			}
+			images = append(images, n)
 			for _, digest := range n.Digests {
-				if same.images[digest] = append(same.images[digest], n.AssetID); len(same.images[digest]) == 1 {
-					digests = append(digests, digest)
+				if !followed[digest] {
+					followed[digest], digests = true, append(digests, digest)
 				}
 			}
 			return true
@@ -165,11 +164,17 @@ func (a assessment) coveredByDigest(ctx context.Context, ids []string) (live, co
 		}
 		pending = sourcesOf(slices.DeleteFunc(links, func(l store.Link) bool { return live[l.AssetID] }))
 	}
-	return live, same.spread(same.start, same.up, false, Narrowing{}.admits), nil
+	same := newReach(images, nil)
+	scanned := slices.DeleteFunc(slices.Clone(same.vertices), func(v *vertex) bool { return v.Coverage == registry.NoSBOM || v.Coverage == registry.EmptySBOM })
+	covered = map[string]bool{}
+	for _, v := range same.spread(scanned, above, false, Narrowing{}.admits) {
+		covered[v.AssetID] = true
+	}
+	return live, covered, nil
 }
 
 // mayAdmit also accepts a container without an environment, which may be in the one asked for.
-func (a assessment) mayAdmit(n *store.Node) bool {
+func (a assessment) mayAdmit(n *vertex) bool {
 	return a.admits(n) || n.Environment == "" && Narrowing{Running: a.Running}.admits(n)
 }
 
@@ -182,8 +187,8 @@ func (a assessment) narrow(ctx context.Context, doubts []Gap) ([]Gap, error) {
 	if err != nil {
 		return nil, err
 	}
-	kept := r.inUse(a.mayAdmit)
-	return slices.DeleteFunc(doubts, func(g Gap) bool { return !kept[g.AssetID] }), nil
+	kept := r.setOf(r.inUse(a.mayAdmit))
+	return slices.DeleteFunc(doubts, func(g Gap) bool { return !kept.has(r.byID[g.AssetID]) }), nil
 }
 
 // withoutEnvironment lists the affected containers that are left out only for having no environment.
@@ -191,9 +196,9 @@ func (a assessment) withoutEnvironment() (gaps []Gap) {
 	if a.Environment == "" {
 		return nil
 	}
-	for id := range a.affected.spread(a.affected.start, a.affected.up, true, a.mayAdmit) {
-		if n := a.affected.nodes[id]; !a.admits(n) {
-			gaps = append(gaps, Gap{AssetID: id, Type: n.Type, Reason: NoEnvironment})
+	for _, v := range a.affected.spread(a.affected.start, above, true, a.mayAdmit) {
+		if !a.admits(v) {
+			gaps = append(gaps, Gap{AssetID: v.AssetID, Type: v.Type, Reason: NoEnvironment})
 		}
 	}
 	return gaps

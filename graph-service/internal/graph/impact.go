@@ -68,12 +68,9 @@ func findImpact(ctx context.Context, view store.View, q packages.Query, narrowin
 		return impact, err
 	}
 	shown := affected.narrowed(narrowing)
-	running := affected.inUse(Narrowing{true, narrowing.Environment}.admits)
+	running := affected.setOf(affected.inUse(Narrowing{true, narrowing.Environment}.admits))
 
-	a := assessment{view: view, Narrowing: narrowing, affected: affected, known: set{}, sources: q.MayMatchSources()}
-	for _, h := range holders {
-		a.known[h.AssetID] = true
-	}
+	a := assessment{view: view, Narrowing: narrowing, affected: affected, known: affected.setOf(affected.start), sources: q.MayMatchSources()}
 	if a.doubts, err = found.doubtful.doubts(ctx, view); err != nil {
 		return impact, err
 	}
@@ -83,15 +80,15 @@ func findImpact(ctx context.Context, view store.View, q packages.Query, narrowin
 	}
 
 	levels := contracts.Criticalities()
-	assets := affected.inOrder(shown, func(n *store.Node) int {
+	assets := inOrder(shown, func(n *vertex) int {
 		if n.Type == contracts.TypeService {
 			return -1 - slices.Index(levels, n.Criticality) // the most critical first
 		}
-		return slices.Index([]bool{n.Type == contracts.TypeContainer, n.Type == contracts.TypeImage && running[n.AssetID], true}, true)
+		return slices.Index([]bool{n.Type == contracts.TypeContainer, n.Type == contracts.TypeImage && running.has(n), true}, true)
 	})
-	values, page := paging.cut(withGaps(firstOfEach(gaps, paging.GapLimit), impactItems(assets, affected.edges, holders, found.hits)))
+	values, page := paging.cut(withGaps(firstOfEach(gaps, paging.GapLimit), impactItems(affected, assets, holders, found.hits)))
 	impact = Impact{Page: page, Edges: valuesOf[Edge](values), Matches: valuesOf[Match](values), Gaps: valuesOf[Gap](values)}
-	impact.Summary = summarise(affected, shown, running, gaps)
+	impact.Summary = summarise(affected, affected.setOf(shown), running, gaps)
 	if impact.Assets, err = view.Assets(ctx, valuesOf[*store.Node](values)); err != nil || !page.first {
 		return impact, err
 	}
@@ -103,27 +100,29 @@ func findImpact(ctx context.Context, view store.View, q packages.Query, narrowin
 }
 
 // impactItems yields each asset with its matches, and with its edges to the assets before it.
-func impactItems(assets []*store.Node, edges []Edge, holders []store.Holder, hits candidates) iter.Seq[item] {
-	place := make(map[string]int, len(assets))
-	for i, n := range assets {
-		place[n.AssetID] = i + 1
+func impactItems(r *reach, assets []*vertex, holders []store.Holder, hits candidates) iter.Seq[item] {
+	turn := make([]int, len(r.vertices)) // from 1
+	for i, v := range assets {
+		turn[v.place] = i + 1
 	}
 	edgesAt := make([][]Edge, len(assets)+1)
-	for _, e := range edges {
-		if from, to := place[e.From], place[e.To]; from > 0 && to > 0 {
-			edgesAt[max(from, to)] = append(edgesAt[max(from, to)], e)
+	for _, a := range r.arcs {
+		if from, to := turn[a.from.place], turn[a.to.place]; from > 0 && to > 0 {
+			edgesAt[max(from, to)] = append(edgesAt[max(from, to)], *a.Edge)
 		}
 	}
-	hitsIn := make(map[string][]int32, len(holders))
+	hitsIn := make([][]int32, len(r.vertices))
 	for _, h := range holders {
-		hitsIn[h.AssetID] = slices.CompactFunc(h.Places, func(a, b int32) bool { return hits[a].text == hits[b].text })
+		if v := r.byID[h.AssetID]; v != nil {
+			hitsIn[v.place] = slices.CompactFunc(h.Places, func(a, b int32) bool { return hits[a].text == hits[b].text })
+		}
 	}
 	return func(yield func(item) bool) {
 		for i, n := range assets {
-			if !yield(item{key: [3]string{n.AssetID}, bytes: n.Bytes, value: n}) {
+			if !yield(item{key: [3]string{n.AssetID}, bytes: n.Bytes(), value: n.Node}) {
 				return
 			}
-			for _, hit := range hitsIn[n.AssetID] {
+			for _, hit := range hitsIn[n.place] {
 				m := Match{n.AssetID, hits[hit].text, hits[hit].source}
 				if !yield(item{[3]string{m.AssetID, m.PURL, m.Source}, 12, m}) {
 					return
@@ -146,11 +145,11 @@ func summarise(affected *reach, shown, running set, gaps []Gap) Summary {
 	for _, g := range gaps {
 		s.Reasons[g.Reason]++
 	}
-	for id, n := range affected.nodes {
+	for _, n := range affected.vertices {
 		switch {
-		case running[id]:
+		case running.has(n):
 			s.Running[n.Type]++
-		case shown[id]:
+		case shown.has(n):
 			s.NotRunning[n.Type]++
 		default:
 			s.LeftOut[n.Type]++

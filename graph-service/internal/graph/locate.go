@@ -3,6 +3,7 @@ package graph
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/asset-registry/asset-registry/contracts"
@@ -49,27 +50,27 @@ func locate(ctx context.Context, view store.View, fingerprints [][]byte, narrowi
 	if err != nil {
 		return l, err
 	}
-	gaps, err := assessment{view: view, Narrowing: narrowing, affected: affected, sources: true}.gaps(ctx)
+	gaps, err := assessment{view: view, Narrowing: narrowing, affected: affected, known: affected.setOf(nil), sources: true}.gaps(ctx)
 	if err != nil {
 		return l, err
 	}
-	shown := affected.narrowed(narrowing)
-	holders = slices.DeleteFunc(holders, func(h store.Holder) bool { return !shown[h.AssetID] })
+	shown := affected.setOf(affected.narrowed(narrowing))
+	holders = slices.DeleteFunc(holders, func(h store.Holder) bool { return !shown.has(affected.byID[h.AssetID]) })
 	certain, probable := nearestServices(affected, shown, holders, false), nearestServices(affected, shown, holders, true)
 
-	services, listed := map[string]Service{}, set{}
-	for id, all := range probable {
-		sure := placesIn(certain[id])
+	services := map[string]Service{}
+	for v, all := range probable {
+		sure := placesIn(certain[v])
 		guessed := slices.DeleteFunc(placesIn(all), func(place int32) bool {
 			_, isSure := slices.BinarySearch(sure, place)
 			return isSure
 		})
-		services[id], listed[id] = Service{Packages: sure, Probable: guessed}, true
+		services[v.AssetID] = Service{Packages: sure, Probable: guessed}
 	}
-	sorted := affected.inOrder(listed, func(*store.Node) int { return 0 })
+	sorted := inOrder(slices.Collect(maps.Keys(probable)), func(*vertex) int { return 0 })
 	values, page := paging.cut(withGaps(gaps, func(yield func(item) bool) {
 		for _, n := range sorted {
-			if s := services[n.AssetID]; !yield(item{key: [3]string{n.AssetID}, bytes: n.Bytes + 3*(len(s.Packages)+len(s.Probable)), value: n}) {
+			if s := services[n.AssetID]; !yield(item{key: [3]string{n.AssetID}, bytes: n.Bytes() + 3*(len(s.Packages)+len(s.Probable)), value: n.Node}) {
 				return
 			}
 		}
@@ -86,22 +87,22 @@ func locate(ctx context.Context, view store.View, fingerprints [][]byte, narrowi
 }
 
 // nearestServices returns, by service, the holders that lead to it without passing another service.
-func nearestServices(r *reach, shown set, holders []store.Holder, byTag bool) map[string][]store.Holder {
-	upToServices := func(n *store.Node) []string {
-		if n.Type == contracts.TypeService {
+func nearestServices(r *reach, shown set, holders []store.Holder, byTag bool) map[*vertex][]store.Holder {
+	upToServices := func(v *vertex) []*vertex {
+		if v.Type == contracts.TypeService {
 			return nil
 		}
-		return r.up(n)
+		return v.above
 	}
-	below := map[string][]store.Holder{}
+	held := map[*vertex][]store.Holder{}
 	for _, h := range holders {
-		for id := range r.spread([]string{h.AssetID}, upToServices, byTag, func(n *store.Node) bool { return shown[n.AssetID] }) {
-			if r.nodes[id].Type == contracts.TypeService {
-				below[id] = append(below[id], h)
+		for _, v := range r.spread([]*vertex{r.byID[h.AssetID]}, upToServices, byTag, shown.has) {
+			if v.Type == contracts.TypeService {
+				held[v] = append(held[v], h)
 			}
 		}
 	}
-	return below
+	return held
 }
 
 // placesIn returns, ascending, the packages that any of holders has.

@@ -3,6 +3,7 @@ package graph
 import (
 	"cmp"
 	"context"
+	"maps"
 	"math"
 	"slices"
 
@@ -18,20 +19,57 @@ type Narrowing struct {
 	Environment string // spelt like a key; leave out those of other environments, or of none
 }
 
-func (f Narrowing) admits(n *store.Node) bool {
+func (f Narrowing) admits(n *vertex) bool {
 	return n.Type != contracts.TypeContainer || (!f.Running || !n.Stopped) && (f.Environment == "" || n.Environment == f.Environment)
 }
 
-// A set holds asset ids.
-type set = map[string]bool
+// A vertex is an asset within one reach.
+type vertex struct {
+	*store.Node
+	place        int       // among the reach's vertices
+	above, below []*vertex // along depends_on edges
+	spread       int       // the last that reached it
+}
+
+func above(v *vertex) []*vertex { return v.above }
+func below(v *vertex) []*vertex { return v.below }
+
+// A set holds some vertices of one reach, by their places.
+type set []bool
+
+func (s set) has(v *vertex) bool { return v != nil && s[v.place] }
+
+// An arc is an edge with the vertices at its ends.
+type arc struct {
+	*Edge
+	from, to *vertex
+}
 
 // A reach is some live assets and all that is above them, as outlines.
 type reach struct {
-	start        []string
-	nodes        map[string]*store.Node
-	edges        []Edge
-	above, below map[string][]string // along depends_on edges
-	images       map[string][]string // by alias
+	start, vertices []*vertex
+	byID            map[string]*vertex
+	arcs            []arc
+	images          map[string][]*vertex // by alias
+	spreads         int                  // so far
+}
+
+func newReach(nodes []*store.Node, edges []Edge) *reach {
+	r := &reach{vertices: make([]*vertex, len(nodes)), byID: make(map[string]*vertex, len(nodes)), arcs: make([]arc, len(edges)), images: map[string][]*vertex{}}
+	for place, n := range nodes {
+		v := &vertex{Node: n, place: place}
+		r.vertices[place], r.byID[n.AssetID] = v, v
+		for _, alias := range slices.Concat(n.Digests, n.Tags) {
+			r.images[alias] = append(r.images[alias], v)
+		}
+	}
+	for i, e := range edges {
+		from, to := r.byID[e.From], r.byID[e.To]
+		if r.arcs[i] = (arc{&edges[i], from, to}); e.Kind == dependsOn {
+			to.above, from.below = append(to.above, from), append(from.below, to)
+		}
+	}
+	return r
 }
 
 func reachOf(ctx context.Context, view store.View, assets []registry.Address) (*reach, error) {
@@ -39,47 +77,33 @@ func reachOf(ctx context.Context, view store.View, assets []registry.Address) (*
 	if err != nil {
 		return nil, err
 	}
-	w := newWalk(view, store.Outline)
+	w := newWalk(view, store.Outline, len(assets))
 	start, _, _, err := w.reach(ctx, assets)
 	if err != nil {
 		return nil, err
 	}
-	r := &reach{above: map[string][]string{}, below: map[string][]string{}, images: map[string][]string{}}
-	for _, n := range start {
-		r.start = append(r.start, n.AssetID)
-	}
 	if err := w.up(ctx, start, math.MaxInt); err != nil {
 		return nil, err
 	}
-	r.nodes = make(map[string]*store.Node, len(w.nodes))
-	for _, n := range w.nodes {
-		r.nodes[n.AssetID] = n
-		for _, alias := range slices.Concat(n.Digests, n.Tags) {
-			r.images[alias] = append(r.images[alias], n.AssetID)
-		}
-	}
-	r.edges = w.Edges
-	for _, e := range r.edges {
-		if e.Kind == dependsOn {
-			r.above[e.To], r.below[e.From] = append(r.above[e.To], e.From), append(r.below[e.From], e.To)
-		}
-	}
+	r := newReach(w.nodes, w.Edges)
+	r.start = r.vertices[:len(start)]
 	return r, nil
 }
 
 // spread returns the assets that it reaches from start, along links and between the records
 // of one image. It enters only what admits accepts, and guesses by tag only if byTag is set.
-func (r *reach) spread(start []string, links func(*store.Node) []string, byTag bool, admits func(*store.Node) bool) set {
-	reached, followed := make(set, len(start)), map[string]bool{}
+func (r *reach) spread(start []*vertex, links func(*vertex) []*vertex, byTag bool, admits func(*vertex) bool) (reached []*vertex) {
+	r.spreads++
+	followed := map[string]bool{}
 	for pending := slices.Clone(start); len(pending) > 0; pending = pending[1:] {
-		n := r.nodes[pending[0]]
-		if reached[n.AssetID] || !admits(n) {
+		v := pending[0]
+		if v.spread == r.spreads || !admits(v) {
 			continue
 		}
-		reached[n.AssetID], pending = true, append(pending, links(n)...)
-		aliases := n.Digests
+		v.spread, reached, pending = r.spreads, append(reached, v), append(pending, links(v)...)
+		aliases := v.Digests
 		if byTag {
-			aliases = slices.Concat(n.Digests, n.Tags)
+			aliases = slices.Concat(v.Digests, v.Tags)
 		}
 		for _, alias := range aliases {
 			if !followed[alias] {
@@ -90,53 +114,47 @@ func (r *reach) spread(start []string, links func(*store.Node) []string, byTag b
 	return reached
 }
 
-func (r *reach) up(n *store.Node) []string   { return r.above[n.AssetID] }
-func (r *reach) down(n *store.Node) []string { return r.below[n.AssetID] }
+func (r *reach) setOf(vertices []*vertex) set {
+	s := make(set, len(r.vertices))
+	for _, v := range vertices {
+		s[v.place] = true
+	}
+	return s
+}
 
 // inUse returns what is reached through admitted assets, without the images that lead to none of another type.
-func (r *reach) inUse(admits func(*store.Node) bool) set {
-	reached := r.spread(r.start, r.up, true, admits)
-	var users []string
-	for id := range reached {
-		if r.nodes[id].Type != contracts.TypeImage {
-			users = append(users, id)
-		}
-	}
-	return r.spread(users, r.down, true, func(n *store.Node) bool { return reached[n.AssetID] })
+func (r *reach) inUse(admits func(*vertex) bool) []*vertex {
+	reached := r.spread(r.start, above, true, admits)
+	isReached := r.setOf(reached).has
+	users := slices.DeleteFunc(reached, func(v *vertex) bool { return v.Type == contracts.TypeImage })
+	return r.spread(users, below, true, isReached)
 }
 
 // narrowed returns the assets that an answer shows.
-func (r *reach) narrowed(f Narrowing) set {
+func (r *reach) narrowed(f Narrowing) []*vertex {
 	if f == (Narrowing{}) {
-		all := make(set, len(r.nodes))
-		for id := range r.nodes {
-			all[id] = true
-		}
-		return all
+		return r.vertices
 	}
 	return r.inUse(f.admits)
 }
 
 // inOrder sorts assets by rank. Within a rank the oldest come first, so that a new asset
 // disturbs as few pages as can be.
-func (r *reach) inOrder(assets set, rank func(*store.Node) int) []*store.Node {
-	type ranked struct {
-		rank int
-		*store.Node
+func inOrder(assets []*vertex, rank func(*vertex) int) []*vertex {
+	byRank := map[int][]*vertex{}
+	for _, v := range assets {
+		r := rank(v)
+		byRank[r] = append(byRank[r], v)
 	}
-	all := make([]ranked, 0, len(assets))
-	for id := range assets {
-		all = append(all, ranked{rank(r.nodes[id]), r.nodes[id]})
-	}
-	slices.SortFunc(all, func(a, b ranked) int {
-		if order := cmp.Or(a.rank-b.rank, a.CreatedAt.Compare(b.CreatedAt)); order != 0 {
-			return order
-		}
-		return cmp.Compare(a.AssetID, b.AssetID)
-	})
-	sorted := make([]*store.Node, len(all))
-	for i, n := range all {
-		sorted[i] = n.Node
+	sorted := make([]*vertex, 0, len(assets))
+	for _, r := range slices.Sorted(maps.Keys(byRank)) {
+		slices.SortFunc(byRank[r], func(a, b *vertex) int {
+			if order := a.CreatedAt.Compare(b.CreatedAt); order != 0 {
+				return order
+			}
+			return cmp.Compare(a.AssetID, b.AssetID)
+		})
+		sorted = append(sorted, byRank[r]...)
 	}
 	return sorted
 }

@@ -51,11 +51,11 @@ type walk struct {
 // maxLinks is more edges than fit in an answer.
 const maxLinks = 40_000
 
-// newWalk returns a walk that reads whole assets until an answer is full, or all outlines.
-func newWalk(view store.View, depth store.Depth) *walk {
+// newWalk returns a walk that reads whole assets until an answer is full, or all outlines. It expects to start at so many assets.
+func newWalk(view store.View, depth store.Depth, start int) *walk {
 	w := &walk{
 		view: view, depth: depth, budget: store.MaxAnswerBytes, limit: math.MaxInt, maxLinks: maxLinks,
-		reached: map[string]bool{}, leftOut: map[string]bool{}, linked: map[Edge]bool{},
+		reached: make(map[string]bool, 2*start), leftOut: map[string]bool{}, linked: make(map[Edge]bool, start),
 	}
 	if depth == store.Outline {
 		w.budget, w.maxLinks = math.MaxInt, math.MaxInt
@@ -66,7 +66,7 @@ func newWalk(view store.View, depth store.Depth) *walk {
 // Walk follows dependencies from an asset, up or down, for at most depth edges and limit assets.
 func Walk(ctx context.Context, s *store.Store, tenant, assetID string, up bool, depth, limit int) (g Graph, err error) {
 	err = s.View(ctx, tenant, func(view store.View) error {
-		w := newWalk(view, store.Whole)
+		w := newWalk(view, store.Whole, 1)
 		w.limit = limit
 		var start []*store.Node
 		if err := view.Nodes(ctx, []registry.Address{{Tenant: tenant, AssetID: assetID}}, store.Whole, func(n *store.Node) bool {
@@ -105,7 +105,7 @@ func (w *walk) spend(bytes int) bool {
 
 func (w *walk) add(n *store.Node) bool {
 	// Its first edge is paid for with it, so that no asset is left unconnected.
-	if !w.spend(n.Bytes + edgeBytes(n.AssetID)) {
+	if !w.spend(n.Bytes() + edgeBytes(n.AssetID)) {
 		return false
 	}
 	w.reached[n.AssetID] = true

@@ -26,6 +26,17 @@ func (s *Store) View(ctx context.Context, tenant string, queries func(View) erro
 	return s.scanners.read(ctx, tenant, func(tx pgx.Tx) error { return queries(View{Tenant: tenant, tx: tx, store: s}) })
 }
 
+// byBitmap gives one query the bitmap scans that [planByIndex] forbids. A GIN index has no others, and for
+// all of a tenant's rows they visit each page once. The memory is for gathering thousands of arrays.
+func (v View) byBitmap(ctx context.Context, sql string, args []any, read func(pgx.Rows) error) error {
+	const choose = `SELECT set_config('enable_bitmapscan', $1, true), set_config('enable_indexscan', $2, true), set_config('work_mem', '16MB', true)`
+	var batch pgx.Batch
+	batch.Queue(choose, "on", "off")
+	batch.Queue(sql, args...).Query(read)
+	batch.Queue(choose, "off", "on")
+	return v.tx.SendBatch(ctx, &batch).Close()
+}
+
 // A Node is an asset as walks see it.
 type Node struct {
 	contracts.Asset
@@ -34,9 +45,12 @@ type Node struct {
 	Stopped     bool   // it is a container that does not run
 	Environment string // of a container
 	CreatedAt   time.Time
-	Bytes       int        // of the whole asset, in an answer
+	payloadSize int
 	row         pgtype.TID // which holds for as long as the view does
 }
+
+// Bytes returns the size of the whole asset in an answer.
+func (n *Node) Bytes() int { return assetWireSize(n.payloadSize) }
 
 // A Depth says how much of an asset a [Node] holds.
 type Depth bool
@@ -51,7 +65,7 @@ const outlineColumns = `a.asset_id, a.asset_type, a.criticality, a.tombstone, a.
 	a.environment, a.created_at, octet_length(a.payload_json), a.ctid`
 
 func (n *Node) outlineFields() []any {
-	return []any{&n.AssetID, (*string)(&n.Type), (*string)(&n.Criticality), &n.Tombstone, (*string)(&n.Coverage), &n.Stopped, &n.Environment, &n.CreatedAt, &n.Bytes, &n.row}
+	return []any{&n.AssetID, (*string)(&n.Type), (*string)(&n.Criticality), &n.Tombstone, (*string)(&n.Coverage), &n.Stopped, &n.Environment, &n.CreatedAt, &n.payloadSize, &n.row}
 }
 
 // An image is always read, for its aliases.
@@ -102,7 +116,7 @@ func (v View) Nodes(ctx context.Context, targets []registry.Address, depth Depth
 
 // fill completes a node that was scanned, from those of its texts that were read.
 func (n *Node) fill(payload, claimsJSON string, depth Depth) error {
-	if n.Bytes = assetWireSize(n.Bytes); payload == "" {
+	if payload == "" {
 		return nil
 	}
 	a, err := contracts.ParseAsset(payload)
@@ -117,25 +131,33 @@ func (n *Node) fill(payload, claimsJSON string, depth Depth) error {
 	return err
 }
 
-const payloadsByRow = `
-	SELECT (SELECT CASE WHEN tenant_id = $1 THEN payload_json END FROM graph.assets WHERE ctid = t.row)
-	FROM unnest($2::tid[]) WITH ORDINALITY AS t (row, place) ORDER BY t.place`
+// Without the concatenation, the planner could go through all of the tenant's rows by their key.
+const payloadsByRow = `SELECT ctid, payload_json FROM graph.assets WHERE ctid = ANY ($2) AND tenant_id || '' = $1`
 
-// Assets returns the whole assets of some of this view's nodes.
+// Assets returns the whole assets of some of this view's nodes, which must all differ.
 func (v View) Assets(ctx context.Context, nodes []*Node) ([]contracts.Asset, error) {
 	if len(nodes) == 0 {
 		return nil, nil
 	}
-	assets, payload := make([]contracts.Asset, 0, len(nodes)), ""
+	places := make(map[pgtype.TID]int, len(nodes))
+	for place, n := range nodes {
+		places[n.row] = place
+	}
+	var (
+		assets  = make([]contracts.Asset, len(nodes))
+		row     pgtype.TID
+		payload string
+	)
 	rows, _ := v.tx.Query(ctx, payloadsByRow, v.Tenant, column(nodes, func(n *Node) pgtype.TID { return n.row }))
-	_, err := pgx.ForEachRow(rows, []any{&payload}, func() error {
-		a, err := contracts.ParseAsset(payload)
-		if err != nil {
-			return fmt.Errorf("asset %s: %w", nodes[len(assets)].AssetID, err)
+	read, err := pgx.ForEachRow(rows, []any{&row, &payload}, func() (err error) {
+		if assets[places[row]], err = contracts.ParseAsset(payload); err != nil {
+			return fmt.Errorf("asset %s: %w", nodes[places[row]].AssetID, err)
 		}
-		assets = append(assets, a)
 		return nil
 	})
+	if err == nil && read.RowsAffected() != int64(len(nodes)) {
+		return nil, fmt.Errorf("found %d of %d assets", read.RowsAffected(), len(nodes))
+	}
 	return assets, err
 }
 

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/asset-registry/asset-registry/contracts"
 	"github.com/asset-registry/asset-registry/graph-service/internal/registry"
@@ -42,19 +41,16 @@ const (
 // the tenant, it reads all outlines and links in two scans, and then looks nothing up. Such a view
 // has no tombstones, and gives an image its aliases only if it shares one.
 func (v View) Broad(ctx context.Context, start int) (View, error) {
-	if start < cmp.Or(v.store.options.BroadFrom, 100) {
-		return v, nil
-	}
-	var fits bool
 	nodes := min(broadShare*start, maxOutlines)
-	if err := v.tx.QueryRow(ctx, tenantFits, v.Tenant, nodes).Scan(&fits); err != nil || !fits {
+	if broad, err := v.worthScanning(ctx, start, tenantFits, nodes); err != nil || !broad {
 		return v, err
 	}
 	held := &outlines{nodes: make(map[string]*Node, 2*start), links: make(map[string][]Link, start)}
-	var batch pgx.Batch
-	batch.Queue(allOutlines, v.Tenant).Query(held.scanNodes)
-	batch.Queue(allLinks, v.Tenant, linksPerNode*nodes).Query(held.scanLinks)
-	if err := v.tx.SendBatch(ctx, &batch).Close(); err != nil || held.count == linksPerNode*nodes {
+	if err := v.byBitmap(ctx, allOutlines, []any{v.Tenant}, held.scanNodes); err != nil {
+		return v, err
+	}
+	rows, _ := v.tx.Query(ctx, allLinks, v.Tenant, linksPerNode*nodes)
+	if err := held.scanLinks(rows); err != nil || held.count == linksPerNode*nodes {
 		return v, err
 	}
 	err := v.Nodes(ctx, distinct(held.sharing), Outline, func(n *Node) bool {
@@ -65,48 +61,54 @@ func (v View) Broad(ctx context.Context, start int) (View, error) {
 	return v, err
 }
 
+// worthScanning reports whether so many lookups are better replaced by a scan, which must end within rows.
+func (v View) worthScanning(ctx context.Context, lookups int, fitsSQL string, rows int) (fits bool, err error) {
+	if lookups >= cmp.Or(v.store.options.BroadFrom, 100) {
+		err = v.tx.QueryRow(ctx, fitsSQL, v.Tenant, rows).Scan(&fits)
+	}
+	return fits, err
+}
+
 func (o *outlines) scanNodes(rows pgx.Rows) error {
 	var row Node
 	_, err := pgx.ForEachRow(rows, row.outlineFields(), func() error {
 		o.nodes[row.AssetID] = new(row)
-		return o.nodes[row.AssetID].fill("", "", Outline)
+		return nil
 	})
 	return err
 }
 
 // scanLinks takes the types from the nodes, so that it needs only the index of the links.
 func (o *outlines) scanLinks(rows pgx.Rows) error {
-	var (
-		target, assetID pgtype.DriverBytes
-		last            []byte  // the target so far
-		from            []*Node // its links
-	)
-	_, err := pgx.ForEachRow(rows, []any{&target, &assetID}, func() error {
-		if o.count++; !bytes.Equal(target, last) {
-			o.addLinks(last, from)
-			last, from = append(last[:0], target...), from[:0]
+	defer rows.Close()
+	var target, first []byte // the target so far, and the source of its first link
+	for more := 0; rows.Next(); more++ {
+		o.count++
+		row := rows.RawValues()
+		if !bytes.Equal(row[0], target) {
+			target, first, more = append(target[:0], row[0]...), append(first[:0], row[1]...), 0
 		}
-		if n := o.nodes[string(assetID)]; n != nil {
-			from = append(from, n)
+		// A target that is no live asset is taken for an alias, which matters only once a second image has it.
+		switch alias := o.nodes[string(target)] == nil; {
+		case alias && more == 0:
+		case alias && more == 1:
+			o.addLink(target, first, alias)
+			fallthrough
+		default:
+			o.addLink(target, row[1], alias)
 		}
-		return nil
-	})
-	o.addLinks(last, from)
-	return err
+	}
+	return rows.Err()
 }
 
-// addLinks takes a target that is no live asset for an alias, which matters only if images share it.
-func (o *outlines) addLinks(target []byte, from []*Node) {
-	alias := o.nodes[string(target)] == nil
-	if alias && len(from) < 2 {
+func (o *outlines) addLink(target, source []byte, alias bool) {
+	n := o.nodes[string(source)]
+	if n == nil {
 		return
 	}
 	id := string(target)
-	o.links[id] = column(from, func(n *Node) Link { return Link{id, n.AssetID, n.Type} })
-	for _, n := range from {
-		if alias && n.Type == contracts.TypeImage {
-			o.sharing = append(o.sharing, registry.Address{Type: n.Type, AssetID: n.AssetID})
-		}
+	if o.links[id] = append(o.links[id], Link{id, n.AssetID, n.Type}); alias && n.Type == contracts.TypeImage {
+		o.sharing = append(o.sharing, registry.Address{Type: n.Type, AssetID: n.AssetID})
 	}
 }
 
