@@ -17,10 +17,11 @@ type Document struct {
 
 // An SBOM is the packages that one tool found in one of a document's assets.
 type SBOM struct {
-	Type     contracts.AssetType
-	Key      string
-	Tool     string // lower-case, without a version
-	Group    string // the group or namespace of the application that it describes, if stated
-	Empty    bool   // it lists no software: at most images, an operating system and its own subject
+	Type  contracts.AssetType
+	Key   string
+	Tool  string // lower-case, without a version
+	Group string // the group or namespace of the application that it describes, if stated
+	Empty bool   // it lists no software: at most images, an operating system and its own subject
+	// Packages come in any order and may repeat. Their text may be part of the document, and keep that in memory.
 	Packages []contracts.Package
 }

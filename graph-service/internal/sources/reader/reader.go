@@ -180,17 +180,6 @@ func (c *Claims) AddSBOM(ref string, list registry.SBOM) {
 	united.Packages = append(united.Packages, list.Packages...)
 }
 
-// distinct sorts packages and drops the repeats in place, since a set of them would double their memory.
-func distinct(packages []contracts.Package) []contracts.Package {
-	slices.SortFunc(packages, func(a, b contracts.Package) int {
-		if a.PURL != b.PURL || a == b {
-			return strings.Compare(a.PURL, b.PURL)
-		}
-		return strings.Compare(a.Canonical(), b.Canonical())
-	})
-	return slices.Compact(packages)
-}
-
 // Within fails the document if n is past limit, with a fault such as "holds more than
 // %d spans". It reports whether the document is still within all its limits.
 func (c *Claims) Within(n, limit int, fault string) bool {
@@ -228,9 +217,6 @@ func (c *Claims) Document(f Format) (*registry.Document, error) {
 	}
 	for _, asset := range c.Assets {
 		slices.Sort(asset.DependsOn)
-	}
-	for i := range c.sboms {
-		c.sboms[i].Packages = distinct(c.sboms[i].Packages)
 	}
 	if len(c.marks) == 0 {
 		c.marks = nil

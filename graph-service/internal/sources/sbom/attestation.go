@@ -160,7 +160,7 @@ func readAttestedSubjects(w *scan.JSON, out *reader.Claims) (subjects []reader.A
 			case "name":
 				name = screen("name in the statement", w.Text(), out)
 			case "digest":
-				digest, _ = readPair(w, "sha256", "")
+				digest = readMember(w, "sha256")
 			}
 		}
 		if s := newAttestedSubject(name, oci.ParseDigest(digest)); !seen[s] && out.RoomFor(len(subjects)) {

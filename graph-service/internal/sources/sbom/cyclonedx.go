@@ -1,7 +1,6 @@
 package sbom
 
 import (
-	"iter"
 	"regexp"
 	"strings"
 
@@ -33,15 +32,6 @@ func isCycloneDXXML(in *scan.Input) bool {
 	return strings.EqualFold(root.Local, "bom") && (root.Space == "" || strings.Contains(root.Space, "cyclonedx.org/"))
 }
 
-// A treeWalker is a [scan.JSON] or a [scan.XML], so that one reader serves both syntaxes.
-type treeWalker interface {
-	Members() iter.Seq[string]
-	Elements() func(yield func() bool)
-	Text() string
-	AtList() bool
-	Finish() error
-}
-
 var knownCycloneDXVersion = regexp.MustCompile(`^1\.[0-7]$`)
 
 // A cycloneDX is the reading of one BOM.
@@ -57,7 +47,7 @@ type cycloneDX struct {
 type cycloneDXService struct{ ref, name, version, description string }
 
 func readCycloneDXJSON(in *scan.Input, opts reader.Options, out *reader.Claims) error {
-	return readCycloneDX(func() treeWalker { return scan.WalkJSON(in.Text(), out.Warnings) }, opts, out)
+	return readCycloneDX(func() treeWalker { return treeWalker{json: scan.WalkJSON(in.Text(), out.Warnings)} }, opts, out)
 }
 
 func readCycloneDXXML(in *scan.Input, opts reader.Options, out *reader.Claims) error {
@@ -67,7 +57,7 @@ func readCycloneDXXML(in *scan.Input, opts reader.Options, out *reader.Claims) e
 	if _, version, ok := strings.Cut(in.XMLRoot().Space, "/bom/"); ok {
 		checkCycloneDXVersion(version, out)
 	}
-	return readCycloneDX(func() treeWalker { return scan.WalkXML(in.Text()) }, opts, out)
+	return readCycloneDX(func() treeWalker { return treeWalker{xml: scan.WalkXML(in.Text())} }, opts, out)
 }
 
 func checkCycloneDXVersion(version string, out *reader.Claims) {
@@ -95,7 +85,7 @@ func readCycloneDX(walk func() treeWalker, opts reader.Options, out *reader.Clai
 }
 
 func (bom *cycloneDX) read() {
-	for name := range bom.Members() {
+	for name := range bom.Members {
 		switch name {
 		case "specversion":
 			checkCycloneDXVersion(bom.Text(), bom.out)
@@ -110,7 +100,7 @@ func (bom *cycloneDX) read() {
 }
 
 func (bom *cycloneDX) readMetadata() {
-	for name := range bom.Members() {
+	for name := range bom.Members {
 		switch name {
 		case "component":
 			bom.readSubject()
@@ -124,7 +114,7 @@ func (bom *cycloneDX) readMetadata() {
 
 func (bom *cycloneDX) readSubject() {
 	s := &bom.subject
-	for name := range bom.Members() {
+	for name := range bom.Members {
 		switch name {
 		case "bom-ref":
 			bom.subjectRef = bom.Text()
@@ -140,23 +130,24 @@ func (bom *cycloneDX) readSubject() {
 			bom.readField(&s.component, name)
 		}
 	}
+	s.component = s.owned()
 }
 
-// readField reads a member that the subject and the other components have in common.
+// readField borrows a member that the subject and the other components have in common.
 func (bom *cycloneDX) readField(c *component, name string) {
 	switch name {
 	case "type":
-		c.kind = strings.ToLower(bom.Text())
+		c.kind = strings.ToLower(bom.Borrow())
 	case "name":
-		c.name = bom.Text()
+		c.name = bom.Borrow()
 	case "group":
-		c.group = bom.Text()
+		c.group = bom.Borrow()
 	case "version":
-		c.version = bom.Text()
+		c.version = bom.Borrow()
 	case "purl":
-		c.purl = bom.Text()
+		c.purl = bom.Borrow()
 	case "hashes":
-		readPairs(bom, "alg", "content", c.noteChecksum)
+		bom.borrowPairs("alg", "content", c.noteChecksum)
 	case "components":
 		bom.readComponents()
 	}
@@ -165,16 +156,16 @@ func (bom *cycloneDX) readField(c *component, name string) {
 // readVariants returns the digests of the images among a pedigree's variants. Its
 // ancestors are base images, which are not the same image.
 func (bom *cycloneDX) readVariants() (digests []string) {
-	for name := range bom.Members() {
+	for name := range bom.Members {
 		if name != "variants" {
 			continue
 		}
-		for range bom.Elements() {
+		for range bom.Elements {
 			var c component
-			for field := range bom.Members() {
+			for field := range bom.Members {
 				bom.readField(&c, field)
 			}
-			if digest := c.imageDigest(); digest != "" {
+			if digest := c.owned().imageDigest(); digest != "" {
 				digests = append(digests, digest)
 			}
 		}
@@ -185,13 +176,13 @@ func (bom *cycloneDX) readVariants() (digests []string) {
 // readTools takes both forms: a list of tools, and since 1.5 an object that
 // holds lists of components and services.
 func (bom *cycloneDX) readTools() {
-	for range bom.Elements() {
+	for range bom.Elements {
 		bom.readTool()
 	}
 }
 
 func (bom *cycloneDX) readTool() {
-	for name := range bom.Members() {
+	for name := range bom.Members {
 		switch name {
 		case "name":
 			bom.subject.noteTool(bom.Text())
@@ -206,7 +197,7 @@ func (bom *cycloneDX) readTool() {
 // readProperties reads those of the metadata or the subject.
 func (bom *cycloneDX) readProperties() {
 	var p properties
-	readPairs(bom, "name", "value", func(name, value string) {
+	bom.readPairs("name", "value", func(name, value string) {
 		p.note(name, value)
 		bom.subject.noteProperty(name, value, bom.out)
 	})
@@ -217,7 +208,7 @@ func (bom *cycloneDX) readComponents() {
 	if bom.AtList() {
 		bom.subject.listsComponents = true
 	}
-	for range bom.Elements() {
+	for range bom.Elements {
 		bom.readComponent()
 	}
 }
@@ -229,11 +220,11 @@ func (bom *cycloneDX) readComponent() {
 		variants []string
 		isEntry  bool
 	)
-	for name := range bom.Members() {
+	for name := range bom.Members {
 		isEntry = true
 		switch name {
 		case "properties":
-			readPairs(bom, "name", "value", p.note)
+			bom.borrowPairs("name", "value", p.note)
 		case "pedigree":
 			variants = bom.readVariants()
 		default:
@@ -247,16 +238,16 @@ func (bom *cycloneDX) readComponent() {
 	c.source, c.distro = p.sourcePackage(), p.distro()
 	s.noteComponent(c, bom.out)
 	for _, digest := range variants {
-		if index := c.imageDigest(); index != "" {
+		if index := c.owned().imageDigest(); index != "" {
 			s.variants = append(s.variants, variant{index, digest})
 		}
 	}
 }
 
 func (bom *cycloneDX) readServices() {
-	for range bom.Elements() {
+	for range bom.Elements {
 		var service cycloneDXService
-		for name := range bom.Members() {
+		for name := range bom.Members {
 			switch name {
 			case "bom-ref":
 				service.ref = bom.Text()
@@ -298,11 +289,11 @@ func (bom *cycloneDX) claim(override string) (map[string]string, error) {
 }
 
 func readCycloneDXDependencies(w treeWalker, assets map[string]string, out *reader.Claims) {
-	for name := range w.Members() {
+	for name := range w.Members {
 		if name != "dependencies" {
 			continue
 		}
-		for range w.Elements() {
+		for range w.Elements {
 			readCycloneDXDependency(w, assets, out)
 		}
 	}
@@ -311,12 +302,12 @@ func readCycloneDXDependencies(w treeWalker, assets map[string]string, out *read
 // readCycloneDXDependency claims what one entry needs, and returns the entry's asset or "".
 func readCycloneDXDependency(w treeWalker, assets map[string]string, out *reader.Claims) (from string) {
 	needs := map[string]bool{}
-	for name := range w.Members() {
+	for name := range w.Members {
 		switch name {
 		case "ref":
 			from = assets[w.Text()]
 		case "dependson":
-			for range w.Elements() {
+			for range w.Elements {
 				needs[assets[w.Text()]] = true
 			}
 		case "dependency": // in XML

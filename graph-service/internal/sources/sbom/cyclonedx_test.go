@@ -10,6 +10,9 @@ import (
 	"github.com/asset-registry/asset-registry/contracts"
 	"github.com/asset-registry/asset-registry/graph-service/internal/registry"
 	"github.com/asset-registry/asset-registry/graph-service/internal/sources"
+	"github.com/asset-registry/asset-registry/graph-service/internal/sources/reader"
+	"github.com/asset-registry/asset-registry/graph-service/internal/sources/sbom"
+	"github.com/asset-registry/asset-registry/graph-service/internal/sources/scan"
 	"github.com/asset-registry/asset-registry/graph-service/internal/sources/sourcestest"
 )
 
@@ -104,5 +107,26 @@ func TestEntriesThatYieldNoAssetAreCounted(t *testing.T) {
 	want := map[string]int{"subject": 1, "service without a name": 1, "service with a refused name": 1}
 	if len(doc.Assets) != 1 || !reflect.DeepEqual(doc.Skipped, want) {
 		t.Errorf("got %+v, want one asset and %v", doc, want)
+	}
+}
+
+// Whatever else were part of the document would keep all of it in memory while the write waits.
+func TestOnlyPackagesAreBorrowedFromTheDocument(t *testing.T) {
+	image := fmt.Sprintf(`"type":"container","name":"app","version":"1","purl":"pkg:oci/app@sha256:%064d","hashes":[{"alg":"SHA-256","content":"%064d"}]`, 1, 2)
+	for _, data := range [][]byte{sample(t), bom(`"metadata":{"component":{` + image + `,"pedigree":{"variants":[{"type":"container","name":"app@sha256:` + strings.Repeat("3", 64) + `"}]},
+		"properties":[{"name":"aquasecurity:trivy:RepoTag","value":"app:2"}]}},"components":[{"type":"operating-system","name":"debian","version":"12"}]`)} {
+		claims := reader.NewClaims()
+		if err := sbom.CycloneDXJSON.Read(&scan.Input{Raw: data}, reader.Options{}, claims); err != nil {
+			t.Fatal(err)
+		}
+		doc, err := claims.Document(sbom.CycloneDXJSON)
+		if err != nil {
+			t.Fatal(err)
+		}
+		doc.SBOMs[0].Packages = nil
+		want := fmt.Sprint(*doc)
+		if clear(data); fmt.Sprint(*doc) != want {
+			t.Errorf("got %q\nwant %q", fmt.Sprint(*doc), want)
+		}
 	}
 }

@@ -34,6 +34,15 @@ func (c *component) noteChecksum(algorithm, value string) {
 	}
 }
 
+// owned returns c without text that is borrowed from its document. Packages may stay borrowed, since
+// only their canonical forms outlast the checking of the document.
+func (c component) owned() component {
+	for _, text := range [...]*string{&c.kind, &c.name, &c.group, &c.version, &c.purl, &c.checksum, &c.source.name, &c.source.version, &c.distro} {
+		*text = strings.Clone(*text)
+	}
+	return c
+}
+
 // asserted returns "" for the words by which SPDX gives no value. Converters carry them into CycloneDX.
 func asserted(value string) string {
 	if value == "NOASSERTION" || value == "NONE" {
@@ -137,38 +146,59 @@ func (l *contents) supplyDistro() {
 	}
 }
 
-// identify returns the component's own package URL if that is usable, and otherwise a generic one.
-func (c component) identify(own purl) (purl, error) {
-	if own.Type == packageurl.TypeGolang {
-		if module := own.withGoModule(c); module.isUsable() {
-			return module, nil
-		}
-	}
-	if own.isUsable() {
-		return own, nil
-	}
-	if c.name == "" {
-		return purl{}, errors.New("is missing")
-	}
-	generic := purl{PackageURL: packageurl.PackageURL{Type: packageurl.TypeGeneric, Namespace: c.group, Name: c.name, Version: c.version}}
-	if generic.check() == nil {
-		return generic, nil
-	}
-	generic.Namespace = ""
-	return generic, generic.check()
+// An identity is a package URL that has passed its checks, and its spelling without qualifiers.
+type identity struct {
+	purl
+	text string
 }
 
-func (p purl) isUsable() bool { return p.Name != "" && !p.holdsUserinfo() && p.check() == nil }
+// identify returns the component's own package URL if that is usable, and otherwise a generic one.
+func (c *component) identify(own purl) (identity, error) {
+	if own.Type == packageurl.TypeGolang {
+		if id, ok := own.withGoModule(c).usable(); ok {
+			return id, nil
+		}
+	}
+	if id, ok := own.usable(); ok {
+		return id, nil
+	}
+	if c.name == "" {
+		return identity{}, errors.New("is missing")
+	}
+	generic := purl{PackageURL: packageurl.PackageURL{Type: packageurl.TypeGeneric, Namespace: c.group, Name: c.name, Version: c.version}}
+	if id, err := generic.check(); err == nil {
+		return id, nil
+	}
+	generic.Namespace = ""
+	return generic.check()
+}
+
+func (p purl) isUsable() bool {
+	_, ok := p.usable()
+	return ok
+}
+
+func (p purl) usable() (identity, bool) {
+	if p.Name == "" || p.holdsUserinfo() {
+		return identity{}, false
+	}
+	id, err := p.check()
+	return id, err == nil
+}
 
 // check sees the parts of a package URL as well as the whole, since
 // percent-encoding would hide an address or a secret.
-func (p purl) check() error {
-	return cmp.Or(checkPackageText(p.Namespace), checkPackageText(p.Name), checkPackageText(p.Version), checkPackageText(p.ToString()))
+func (p purl) check() (identity, error) {
+	text := p.ToString()
+	return identity{p, text}, cmp.Or(checkPackageText(p.Namespace), checkPackageText(p.Name), checkPackageText(p.Version), checkPackageText(text))
 }
 
 // describe returns the package without the fields that fail their checks, and passes those to dropped.
-func (c component) describe(id purl, dropped func(field string, err error)) contracts.Package {
+func (c *component) describe(id identity, dropped func(field string, err error)) contracts.Package {
 	checked := func(field, value string) string {
+		if value == "" || value == id.Name || value == id.Version { // as most are, and those have passed
+			return value
+		}
 		if err := checkPackageText(value); err != nil {
 			dropped(field, err)
 			return ""
@@ -182,16 +212,20 @@ func (c component) describe(id purl, dropped func(field string, err error)) cont
 		return sourcePackage{s.name, checked("source version", s.version)}
 	}
 	upstream := id.upstream()
-	inURL := checkedSource(parseUpstream(upstream))
-	if inURL != parseUpstream(upstream) {
+	stated := parseUpstream(upstream)
+	inURL := checkedSource(stated)
+	if inURL != stated {
 		upstream = inURL.name
 	}
 	source := inURL.or(checkedSource(c.source))
 
 	p := contracts.Package{
-		PURL: id.ToString(), Name: cmp.Or(checked("name", c.name), id.Name),
+		PURL: id.text, Name: cmp.Or(checked("name", c.name), id.Name),
 		Group: checked("group", c.group), Version: checked("version", c.version),
 		Source: source.name, SourceVersion: source.version,
+	}
+	if id.query == "" {
+		return p
 	}
 	separator := "?"
 	for _, q := range [...]packageurl.Qualifier{
@@ -216,7 +250,8 @@ func CheckPackage(p contracts.Package) error {
 	case url.Type != packageurl.TypeGeneric && url.holdsUserinfo(): // a generic one is made of any name
 		return errors.New("has a login in its package URL")
 	}
-	err := cmp.Or(url.check(), checkPackageText(unescaped(url.subpath)))
+	_, err := url.check()
+	err = cmp.Or(err, checkPackageText(unescaped(url.subpath)))
 	for pair := range strings.SplitSeq(url.query, "&") {
 		key, value, _ := strings.Cut(pair, "=")
 		parts := sourcePackage{name: unescaped(value)}

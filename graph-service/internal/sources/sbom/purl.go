@@ -82,7 +82,9 @@ func isAddress(name, version string) bool {
 
 // qualifier returns the first value under a lower-case key that can be decoded, or "".
 func (p purl) qualifier(key string) string {
-	for pair := range strings.SplitSeq(p.query, "&") {
+	for rest := p.query; rest != ""; {
+		var pair string
+		pair, rest, _ = strings.Cut(rest, "&")
 		if k, encoded, _ := strings.Cut(pair, "="); strings.EqualFold(k, key) {
 			if value := strings.TrimSpace(unescaped(encoded)); value != "" {
 				return value
@@ -140,7 +142,7 @@ var goMajorVersion = regexp.MustCompile(`^v(?:[2-9]|[1-9]\d+)$`)
 // withGoModule makes the path that of the whole module. A subpath names a package within
 // the module, and is dropped. But Syft has cut module paths after three elements and
 // written the rest as the subpath, which shows in the name that it states, or in a major version.
-func (p purl) withGoModule(c component) purl {
+func (p purl) withGoModule(c *component) purl {
 	module, subpath := path.Join(p.Namespace, p.Name), strings.ToLower(strings.Trim(unescaped(p.subpath), "/"))
 	rest, nameIsLonger := strings.CutPrefix(strings.ToLower(path.Join(c.group, c.name)), module+"/")
 	nameIsModule := nameIsLonger && rest == subpath && p.qualifier("type") != "package" // cyclonedx-gomod lists packages too

@@ -48,18 +48,19 @@ type properties struct {
 }
 
 func (p *properties) note(name, value string) {
-	switch strings.ToLower(name) {
-	case "aquasecurity:trivy:srcname", "syft:metadata:source", "syft:metadata:originpackage", "syft:metadata:sourcerpm":
+	is := func(known string) bool { return len(name) == len(known) && strings.EqualFold(name, known) }
+	switch {
+	case is("aquasecurity:trivy:SrcName"), is("syft:metadata:source"), is("syft:metadata:originPackage"), is("syft:metadata:sourceRpm"):
 		p.source = value
-	case "aquasecurity:trivy:srcepoch":
+	case is("aquasecurity:trivy:SrcEpoch"):
 		p.epoch = value
-	case "aquasecurity:trivy:srcversion", "syft:metadata:sourceversion":
+	case is("aquasecurity:trivy:SrcVersion"), is("syft:metadata:sourceVersion"):
 		p.version = value
-	case "aquasecurity:trivy:srcrelease":
+	case is("aquasecurity:trivy:SrcRelease"):
 		p.release = value
-	case "syft:distro:id":
+	case is("syft:distro:id"):
 		p.distroID = value
-	case "syft:distro:versionid":
+	case is("syft:distro:versionID"):
 		p.distroVersion = value
 	}
 }

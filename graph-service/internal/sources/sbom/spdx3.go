@@ -94,9 +94,9 @@ func (d *spdx3) readField(e *spdx3Element, name string) {
 	case "sourceinfo":
 		e.source = parseSourceInfo(w.Text())
 	case "externalidentifier":
-		readPairs(w, "externalidentifiertype", "identifier", e.noteReference)
+		treeWalker{json: w}.readPairs("externalidentifiertype", "identifier", e.noteReference)
 	case "verifiedusing":
-		readPairs(w, "algorithm", "hashvalue", e.noteChecksum)
+		treeWalker{json: w}.readPairs("algorithm", "hashvalue", e.noteChecksum)
 	case "specversion":
 		d.version = w.Text()
 	case "relationshiptype":

@@ -73,9 +73,9 @@ func (d *spdx) readPackage(w *scan.JSON) {
 		case "sourceinfo":
 			p.source = parseSourceInfo(w.Text())
 		case "checksums":
-			readPairs(w, "algorithm", "checksumvalue", p.noteChecksum)
+			treeWalker{json: w}.readPairs("algorithm", "checksumvalue", p.noteChecksum)
 		case "externalrefs":
-			readPairs(w, "referencetype", "referencelocator", p.noteReference)
+			treeWalker{json: w}.readPairs("referencetype", "referencelocator", p.noteReference)
 		case "annotations", "attributiontexts":
 			remarks = append(remarks, readImageRemarks(w)...)
 		}
@@ -93,7 +93,7 @@ func readImageRemarks(w *scan.JSON) (remarks []string) {
 	for range w.Elements() {
 		var text string
 		if w.Peek() == '{' {
-			text, _ = readPair(w, "comment", "")
+			text = readMember(w, "comment")
 		} else {
 			text = w.Text()
 		}
@@ -117,24 +117,4 @@ func (d *spdx) readRelationship(w *scan.JSON) {
 		}
 	}
 	d.relate(from, kind, to)
-}
-
-// readPair reads two members of an object. In XML the second is the element's text.
-func readPair(w treeWalker, first, second string) (a, b string) {
-	for name := range w.Members() {
-		switch name {
-		case first:
-			a = w.Text()
-		case second, scan.XMLText:
-			b = w.Text()
-		}
-	}
-	return a, b
-}
-
-// readPairs passes two members of each object in a list to take.
-func readPairs(w treeWalker, first, second string, take func(a, b string)) {
-	for range w.Elements() {
-		take(readPair(w, first, second))
-	}
 }

@@ -71,7 +71,7 @@ func (s *subject) claim(override string, out *reader.Claims) (string, error) {
 func (s *subject) listsSoftware() bool {
 	var own string
 	if id, err := s.identify(s.url); err == nil && !s.saysImage() {
-		own = id.ToString()
+		own = id.text
 	}
 	return slices.ContainsFunc(s.packages, func(p contracts.Package) bool {
 		bare, _, _ := strings.Cut(p.PURL, "?")

@@ -3,6 +3,7 @@ package scan
 import (
 	"iter"
 	"strings"
+	"unsafe"
 )
 
 // JSON reads chosen fields from a JSON text and keeps nothing else, so
@@ -28,43 +29,49 @@ func (w *JSON) release() { w.text.release(w.offset) }
 
 // Members yields the lower-cased names of an object's members. The loop's body
 // may read the value; if it does not, the value is skipped. Do not break out.
-func (w *JSON) Members() iter.Seq[string] {
-	return func(yield func(string) bool) {
-		if w.Peek() != '{' {
-			w.unexpected("an object")
+func (w *JSON) Members() iter.Seq[string] { return w.EachMember }
+
+// EachMember is [JSON.Members] as a plain call, with which the loop's variables can stay on the stack.
+func (w *JSON) EachMember(yield func(string) bool) {
+	if w.Peek() != '{' {
+		w.unexpected("an object")
+		return
+	}
+	w.enter()
+	w.take(objectBytes)
+	for name := w.nextName(); name != nil; name = w.nextName() {
+		before := w.offset
+		more := yield(name.lower)
+		if w.offset == before {
+			w.Skip()
+		}
+		if !more {
 			return
 		}
-		w.Next()
-		w.take(objectBytes)
-		for w.Err == nil && w.Peek() != '}' {
-			name := w.name().lower
-			if w.Err != nil || !w.Offer(func() bool { return yield(name) }) {
-				return
-			}
-		}
-		w.Next()
 	}
+	w.Next()
 }
 
 // Elements runs the loop's body for each element of a list, under the same rules
 // as Members. Any other value but null counts as a list of one, which is how
 // converters from XML write it.
-func (w *JSON) Elements() func(yield func() bool) {
-	return func(yield func() bool) {
-		switch w.Peek() {
-		case 'n':
-			w.Skip()
-		case '[':
-			w.Next()
-			for w.Err == nil && w.Peek() != ']' {
-				if !w.Offer(yield) {
-					return
-				}
+func (w *JSON) Elements() func(yield func() bool) { return w.EachElement }
+
+// EachElement is [JSON.Elements] as a plain call.
+func (w *JSON) EachElement(yield func() bool) {
+	switch w.Peek() {
+	case 'n':
+		w.Skip()
+	case '[':
+		w.enter()
+		for w.Err == nil && w.Peek() != ']' {
+			if !w.Offer(yield) {
+				return
 			}
-			w.Next()
-		default:
-			w.Offer(yield)
 		}
+		w.Next()
+	default:
+		w.Offer(yield)
 	}
 }
 
@@ -145,14 +152,25 @@ func (w *JSON) Offer(read func() bool) bool {
 }
 
 // Text reads a string, trimmed, or a number as it is written.
-func (w *JSON) Text() string {
+func (w *JSON) Text() string { return strings.TrimSpace(string(w.textBytes())) }
+
+// Borrow is like Text, but may give a part of the document, all of which stays in memory for as long as that does.
+func (w *JSON) Borrow() string {
+	if w.text.isStream() { // whose window is written over
+		return w.Text()
+	}
+	text := w.textBytes()
+	return strings.TrimSpace(unsafe.String(unsafe.SliceData(text), len(text)))
+}
+
+func (w *JSON) textBytes() []byte {
 	if kind := w.Peek(); kind != '"' && kind != '0' {
 		w.unexpected("text")
-		return ""
+		return nil
 	}
 	text := unquoted(w.RawValue())
 	w.take(textBytes + len(text))
-	return strings.TrimSpace(text)
+	return text
 }
 
 // Scalar is like Text, but also reads true and false.

@@ -113,7 +113,7 @@ func (w *JSON) pass(end int) {
 
 // RawValue returns the next value as it is written, without copying it. In a stream, it is good until the next read.
 func (w *JSON) RawValue() []byte {
-	for w.atToken() {
+	for w.kind != 0 && w.Err == nil || w.atToken() {
 		rest := w.text.from(w.offset)
 		end, f := pastValue(rest, w.lead, maxDepth-len(w.open))
 		switch mayGoOn := f == short || w.kind == '0' && end == len(rest); {
@@ -121,9 +121,11 @@ func (w *JSON) RawValue() []byte {
 		case f != sound:
 			w.fail(f, end)
 		default:
-			value := w.text.from(w.offset)[w.lead:end]
+			if mayGoOn { // more may have moved the text
+				rest = w.text.from(w.offset)
+			}
 			w.pass(end)
-			return value
+			return rest[w.lead:end]
 		}
 	}
 	return nil
@@ -138,25 +140,49 @@ func (w *JSON) Next() string {
 	case w.kind == '}' || w.kind == ']':
 		w.offset, w.kind, w.open = w.offset+int64(w.lead)+1, 0, w.open[:depth-1]
 	case depth > 0 && w.open[depth-1].atName():
-		return w.name().plain
+		if quoted := w.RawValue(); w.Err == nil {
+			return w.name(quoted).plain
+		}
 	case w.kind != '{' && w.kind != '[':
-		return unquoted(w.RawValue())
-	case depth == maxDepth:
-		w.fail(deep, w.lead)
+		return string(unquoted(w.RawValue()))
 	default:
-		entered := level{closer: w.kind + '}' - '{'} // which also turns [ into ]
-		w.pass(w.lead + 1)
-		w.open = append(w.open, entered)
+		w.enter()
 	}
 	return ""
 }
 
-// name reads a member's name. The result is good until the next one.
-func (w *JSON) name() *name {
+// enter passes the opener that Peek has found.
+func (w *JSON) enter() {
+	if len(w.open) == maxDepth {
+		w.fail(deep, w.lead)
+		return
+	}
+	entered := level{closer: w.kind + '}' - '{'} // which also turns [ into ]
+	w.pass(w.lead + 1)
+	w.open = append(w.open, entered)
+}
+
+// nextName reads the name of an object's next member, and returns nil before the closer or at an error.
+func (w *JSON) nextName() *name {
+	if w.Peek() != '"' {
+		w.atToken()
+		return nil
+	}
 	quoted := w.RawValue()
 	if w.Err != nil {
-		return &name{}
+		return nil
 	}
+	if lead, f := toMemberValue(w.text.from(w.offset), 0); f == sound { // which spares Peek the search
+		w.lead, w.kind = lead, kinds[w.text.from(w.offset)[lead]]
+	}
+	if n := w.name(quoted); w.Err == nil {
+		return n
+	}
+	return nil
+}
+
+// name returns the name that was just read. The result is good until the next one.
+func (w *JSON) name(quoted []byte) *name {
 	if w.names == nil {
 		w.names = new([128]name)
 	}
@@ -167,7 +193,7 @@ func (w *JSON) name() *name {
 		n = &name{}
 	}
 	if n.quoted != string(quoted) {
-		plain := unquoted(quoted)
+		plain := string(unquoted(quoted))
 		*n = name{string(quoted), plain, strings.ToLower(plain)}
 	}
 	w.open[len(w.open)-1].name = n.plain
@@ -175,15 +201,15 @@ func (w *JSON) name() *name {
 }
 
 // unquoted returns the text of a valid string, and any other value as it is.
-func unquoted(value []byte) string {
+func unquoted(value []byte) []byte {
 	switch {
 	case len(value) == 0 || value[0] != '"':
-		return string(value)
+		return value
 	case bytes.IndexByte(value, '\\') < 0:
-		return string(value[1 : len(value)-1])
+		return value[1 : len(value)-1]
 	}
 	text, _ := jsontext.AppendUnquote(nil, value) // its only error, half a surrogate pair, is replaced
-	return string(text)
+	return text
 }
 
 // path returns the JSON Pointer of the value that was last read.

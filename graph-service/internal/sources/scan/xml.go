@@ -5,7 +5,6 @@ import (
 	"encoding/xml"
 	"errors"
 	"io"
-	"iter"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -73,45 +72,41 @@ func (in *Input) UseDeclaredEncoding() error {
 	return nil
 }
 
-// Members yields the lower-cased names of the element's attributes and children,
+// EachMember yields the lower-cased names of the element's attributes and children,
 // and then [XMLText] if it has text.
-func (w *XML) Members() iter.Seq[string] {
-	return func(yield func(string) bool) {
-		element := w.enter()
-		if element == nil {
+func (w *XML) EachMember(yield func(string) bool) {
+	element := w.enter()
+	if element == nil {
+		return
+	}
+	for _, attribute := range element.Attr {
+		if w.scalar = attribute.Value; attribute.Name.Space == "" && !yield(strings.ToLower(attribute.Name.Local)) {
 			return
 		}
-		for _, attribute := range element.Attr {
-			if w.scalar = attribute.Value; attribute.Name.Space == "" && !yield(strings.ToLower(attribute.Name.Local)) {
-				return
-			}
+	}
+	var text []byte
+	for w.nextChild(&text) {
+		if w.element.Name.Space == w.root.Space && !yield(strings.ToLower(w.element.Name.Local)) {
+			return
 		}
-		var text []byte
-		for w.nextChild(&text) {
-			if w.element.Name.Space == w.root.Space && !yield(strings.ToLower(w.element.Name.Local)) {
-				return
-			}
-			w.skip()
-		}
-		if w.scalar = string(bytes.TrimSpace(text)); w.scalar != "" {
-			yield(XMLText)
-		}
+		w.skip()
+	}
+	if w.scalar = string(bytes.TrimSpace(text)); w.scalar != "" {
+		yield(XMLText)
 	}
 }
 
-// Elements runs the loop's body for each child. Here and in Members, those of
+// EachElement runs the loop's body for each child. Here and in Members, those of
 // another namespace are extensions, and are skipped.
-func (w *XML) Elements() func(yield func() bool) {
-	return func(yield func() bool) {
-		if w.enter() == nil {
+func (w *XML) EachElement(yield func() bool) {
+	if w.enter() == nil {
+		return
+	}
+	for w.nextChild(nil) {
+		if w.element.Name.Space == w.root.Space && !yield() {
 			return
 		}
-		for w.nextChild(nil) {
-			if w.element.Name.Space == w.root.Space && !yield() {
-				return
-			}
-			w.skip()
-		}
+		w.skip()
 	}
 }
 
