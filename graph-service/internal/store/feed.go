@@ -62,6 +62,7 @@ const logEnds = `
 
 // The first event is served whatever its size, or one large payload would block
 // the feed forever. octet_length does not fetch a payload that is stored out of line.
+// An event's other fields take at least 380 bytes, so few rows are sent only for [fit] to drop them.
 var eventsAfter = `
 	SELECT ` + eventlog.Columns + ` FROM (
 		SELECT *, sum(octet_length(payload_json)) OVER so_far AS bytes, row_number() OVER so_far AS place,
@@ -71,7 +72,7 @@ var eventsAfter = `
 		WINDOW so_far AS (ORDER BY recorded_at, event_id ROWS UNBOUNDED PRECEDING)
 		ORDER BY recorded_at, event_id LIMIT $3
 	) AS page
-	WHERE bytes <= $4 AND bytes + detail_bytes <= $5 OR place = 1
+	WHERE bytes <= $4 AND bytes + detail_bytes + 380 * place <= $5 OR place = 1
 	ORDER BY recorded_at, event_id`
 
 func (s *Store) readPage(ctx context.Context, r FeedRequest) (contracts.Page, error) {
