@@ -87,6 +87,7 @@ func (m *Mirror) Flush(ctx context.Context) error {
 		defer postgres.Release(ctx, conn)
 		var batch pgx.Batch
 		batch.Queue(`BEGIN`)
+		batch.Queue(`SELECT ` + postgres.ShowWarnings)
 		// Locking a row writes to the WAL, so the commit waits for all before it. This kind of lock holds up no writer.
 		batch.Queue(`SELECT FROM findings.asset_registry_projection_offsets FOR KEY SHARE`)
 		err = postgres.Commit(ctx, conn.Conn(), &batch)
@@ -99,13 +100,8 @@ func copyEvents(ctx context.Context, conn *pgx.Conn, events []contracts.Event) e
 	if len(events) == 0 {
 		return nil
 	}
-	var current contracts.Event
-	row := eventlog.Values(&current)
 	_, err := conn.CopyFrom(ctx, pgx.Identifier{schema, "asset_registry_events"}, eventlog.Names,
-		pgx.CopyFromSlice(len(events), func(i int) ([]any, error) {
-			current = events[i]
-			return row, nil
-		}))
+		pgx.CopyFromSlice(len(events), func(i int) ([]any, error) { return eventlog.Values(&events[i]) }))
 	return err
 }
 

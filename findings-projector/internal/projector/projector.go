@@ -92,8 +92,8 @@ func (p *Projector) follow(ctx context.Context) error {
 	var fetcher sync.WaitGroup
 	defer fetcher.Wait()
 	defer cancel()
-	// Unbuffered: one page ahead keeps both ends busy, and more would add lag.
-	steps := make(chan step)
+	// One page in reserve keeps the mirror busy when a fetch is slow.
+	steps := make(chan step, 1)
 	fetcher.Go(func() { p.fetch(ctx, state, steps) })
 
 	for s := range steps {

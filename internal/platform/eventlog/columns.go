@@ -5,6 +5,7 @@ package eventlog
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,12 +40,13 @@ var columns = []column{
 
 type column struct {
 	name, sqlType string
-	field         func(*event) any   // a pointer into the event
+	field         func(*event) any // a pointer into the event
+	value         func(*event) any
 	array         func([]*event) any // a slice of the values
 }
 
 func newColumn[T any](name, sqlType string, field func(*event) *T) column {
-	return column{name, sqlType, func(e *event) any { return field(e) }, func(events []*event) any {
+	return column{name, sqlType, func(e *event) any { return field(e) }, func(e *event) any { return *field(e) }, func(events []*event) any {
 		values := make([]T, len(events))
 		for i, e := range events {
 			values[i] = *field(e)
@@ -80,42 +82,16 @@ var (
 // Fields returns a pointer into e for each of [Columns].
 func Fields(e *event) []any { return eachColumn(func(_ int, c column) any { return c.field(e) }) }
 
-// Values returns a value for each of [Columns], in the types that a binary COPY takes. They
-// follow e, so one row serves a whole page, and nothing is allocated for each event.
-func Values(e *event) []any {
-	return eachColumn(func(_ int, c column) any {
-		switch field := c.field(e).(type) {
-		case *time.Time:
-			return (*timeValue)(field)
-		case *string:
-			if c.sqlType == "uuid" {
-				return (*uuidValue)(field)
-			}
-			return (*textValue)(field)
-		default:
-			return field
-		}
-	})
+// Values returns a value for each of [Columns], in the types that a binary COPY takes.
+func Values(e *event) (values []any, err error) {
+	values = eachColumn(func(_ int, c column) any { return c.value(e) })
+	var id pgtype.UUID
+	err = id.Scan(e.EventID)
+	values[idColumn] = id
+	return values, err
 }
 
-type (
-	textValue string
-	uuidValue string
-	timeValue time.Time
-)
-
-func (v *textValue) TextValue() (pgtype.Text, error) {
-	return pgtype.Text{String: string(*v), Valid: true}, nil
-}
-
-func (v *uuidValue) UUIDValue() (id pgtype.UUID, err error) {
-	err = id.Scan(string(*v))
-	return id, err
-}
-
-func (v *timeValue) TimestamptzValue() (pgtype.Timestamptz, error) {
-	return pgtype.Timestamptz{Time: time.Time(*v), Valid: true}, nil
-}
+var idColumn = slices.Index(Names, "event_id")
 
 // Arrays returns the values of events as one array for each of [Columns].
 func Arrays(events []*event) []any {
