@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/asset-registry/asset-registry/contracts"
+	"github.com/asset-registry/asset-registry/graph-service/internal/registry"
 	"github.com/asset-registry/asset-registry/graph-service/internal/store"
 	"github.com/asset-registry/asset-registry/internal/platform/pgtest"
 )
@@ -64,4 +65,26 @@ func TestATenantWithTooManyLinksIsNotHeldInPart(t *testing.T) {
 	}
 	f.write("created:1", request{}, service("s", needs...))
 	f.want("assets", keys(f.impact("p")), "a s")
+}
+
+func TestAScanPassesOverReplacedListsAndOtherTenants(t *testing.T) {
+	t.Parallel()
+	f := openFixture(t, pgtest.Migrated(t, store.Migrate), 1)
+	f.index(request{}, image("a"), "x", "pkg:npm/p@1")
+	f.index(request{}, image("b"), "x", "pkg:npm/p@1")
+	f.index(request{Mode: "replace"}, image("b"), "x", "pkg:npm/q@1")
+	neighbour := request{Assets: []contracts.Input{image("c")}}.Check(tenant+"-2", time.Now(), new(contracts.Violations))
+	neighbour.AddSBOMs([]registry.SBOM{{Type: contracts.TypeImage, Key: "c", Tool: "x", Packages: column([]string{"pkg:npm/p@1"}, packageOf)}})
+	_, err := f.Record(t.Context(), neighbour, testActor)
+	must(t, err)
+
+	must(t, f.View(t.Context(), tenant, func(view store.View) error {
+		var ids []int32
+		must(t, view.Packages(t.Context(), "npm/p", func(id int32, _ contracts.Package) { ids = append(ids, id) }))
+		holders, err := view.Holders(t.Context(), ids)
+		if len(holders) != 1 || holders[0].AssetID != contracts.AssetID(tenant, contracts.TypeImage, "a") {
+			t.Errorf("got %v, want image a", holders)
+		}
+		return err
+	}))
 }

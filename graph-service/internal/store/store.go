@@ -50,7 +50,7 @@ type Options struct {
 	SeenInterval time.Duration // how long an unchanged asset goes without an event
 	QueueSize    int           // how many of a tenant's writes may wait
 	Log          *slog.Logger  // needed to serve
-	BroadFrom    int           // from how many assets a walk must start to scan its tenant; 0 for 100
+	BroadFrom    int           // how many lookups of assets or lists it takes to consider scanning the tenant; 0 for 100
 	AnyServer    bool          // a standby will do, as it does for Verify
 }
 

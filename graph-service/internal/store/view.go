@@ -27,7 +27,7 @@ func (s *Store) View(ctx context.Context, tenant string, queries func(View) erro
 }
 
 // byBitmap gives one query the bitmap scans that [planByIndex] forbids. A GIN index has no others, and for
-// all of a tenant's rows they visit each page once. The memory is for gathering thousands of arrays.
+// all of a tenant's rows they visit each page once. The memory, which lasts for the view, is for gathering thousands of arrays.
 func (v View) byBitmap(ctx context.Context, sql string, args []any, read func(pgx.Rows) error) error {
 	const choose = `SELECT set_config('enable_bitmapscan', $1, true), set_config('enable_indexscan', $2, true), set_config('work_mem', '16MB', true)`
 	var batch pgx.Batch

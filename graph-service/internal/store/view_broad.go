@@ -38,7 +38,7 @@ const (
 )
 
 // Broad returns a view for a walk of outlines that starts at so many assets. If those are a good part of
-// the tenant, it reads all outlines and links in two scans, and then looks nothing up. Such a view
+// the tenant, it reads all outlines and links in two scans, and looks up only the images that share an alias. Such a view
 // has no tombstones, and gives an image its aliases only if it shares one.
 func (v View) Broad(ctx context.Context, start int) (View, error) {
 	nodes := min(broadShare*start, maxOutlines)

@@ -2,8 +2,10 @@
 package scratch
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 )
 
@@ -21,14 +23,21 @@ func create() (file *os.File, discard func(), err error) {
 	}, nil
 }
 
+func unusable(err error) error {
+	return fmt.Errorf("cannot use a temporary file (TMPDIR says where those go): %w", err)
+}
+
 // Pass has fill write a temporary file and then, if that succeeded, has read take it from its start.
 func Pass(fill func(*os.File) error, read func(io.ReadSeeker) error) error {
 	file, discard, err := create()
 	if err != nil {
-		return fmt.Errorf("make room to check the result before writing it: %w", err)
+		return unusable(err)
 	}
 	defer discard()
-	if err := fill(file); err != nil {
+	err = fill(file)
+	if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Path == file.Name() {
+		return unusable(err)
+	} else if err != nil {
 		return err
 	}
 	if _, err := file.Seek(0, io.SeekStart); err != nil {

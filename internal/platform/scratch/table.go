@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"encoding/binary"
-	"fmt"
 	"hash/maphash"
 	"io"
 	"iter"
@@ -37,7 +36,7 @@ const (
 func NewTable(valueSize int) (*Table, error) {
 	file, discard, err := create()
 	if err != nil {
-		return nil, fmt.Errorf("make a temporary file: %w", err)
+		return nil, unusable(err)
 	}
 	return &Table{file: file, discard: discard, valueSize: valueSize, seed: maphash.MakeSeed(), buckets: make([]int64, tableBuckets), end: firstEntry}, nil
 }
@@ -48,7 +47,7 @@ func (t *Table) Close() { t.discard() }
 // Err returns the first failure to read or write the file.
 func (t *Table) Err() error {
 	if t.err != nil {
-		return fmt.Errorf("use a temporary file: %w", t.err)
+		return unusable(t.err)
 	}
 	return nil
 }

@@ -70,3 +70,14 @@ func TestATableLeavesNoFile(t *testing.T) {
 		t.Errorf("got %v and %v", left, err)
 	}
 }
+
+func TestAFailureOfTheFileNamesTheSettingThatPlacesIt(t *testing.T) {
+	err := Pass(func(file *os.File) error {
+		_ = file.Close()
+		_, err := file.WriteString("x")
+		return err
+	}, nil)
+	if !strings.Contains(fmt.Sprint(err), "TMPDIR") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -194,7 +194,11 @@ func (c *Checker) addLeaf(leaf []byte, at time.Time) error {
 
 // End closes one copy of the entries, such as a bundle, in which a redaction must follow each blank.
 func (c *Checker) End() error {
-	if blank := c.assets.end(); blank != nil {
+	blank, err := c.assets.end()
+	if err != nil {
+		return err
+	}
+	if blank != nil {
 		return erasedf("there is a blank payload that no redaction follows, at sequence %d", blank.Sequence)
 	}
 	return c.endRecords()

@@ -9,7 +9,7 @@ import (
 type lineages interface {
 	update(assetID string, change func(*eventlog.Lineage))
 	// end calls [eventlog.Lineage.End] on each, and returns the earliest fault.
-	end() *eventlog.Fault
+	end() (*eventlog.Fault, error)
 }
 
 // lineagesInMemory serve bundles, whose reader holds something for each asset anyway.
@@ -22,11 +22,11 @@ func (m lineagesInMemory) update(assetID string, change func(*eventlog.Lineage))
 	change(m[assetID])
 }
 
-func (m lineagesInMemory) end() (earliest *eventlog.Fault) {
+func (m lineagesInMemory) end() (earliest *eventlog.Fault, _ error) {
 	for _, lineage := range m {
 		earliest = eventlog.Earlier(earliest, lineage.End())
 	}
-	return earliest
+	return earliest, nil
 }
 
 // lineagesOnDisk serve one reading of a registry, which nothing follows.
@@ -40,10 +40,10 @@ func (d lineagesOnDisk) update(assetID string, change func(*eventlog.Lineage)) {
 	})
 }
 
-func (d lineagesOnDisk) end() (earliest *eventlog.Fault) {
+func (d lineagesOnDisk) end() (earliest *eventlog.Fault, _ error) {
 	for _, saved := range d.All() {
 		lineage := eventlog.LoadLineage(saved)
 		earliest = eventlog.Earlier(earliest, lineage.End())
 	}
-	return earliest
+	return earliest, d.Err()
 }

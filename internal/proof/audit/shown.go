@@ -157,8 +157,8 @@ func (s *shown) compareListing(l listing) error {
 		}
 	}
 	switch {
-	case count == 0:
-		return nil
+	case count == 0 || s.assets.Err() != nil:
+		return s.assets.Err()
 	case listed:
 		return faultf("the inventory is not what the history gives: the registry shows %.120s otherwise than it was recorded (assets that differ: %d)", first, count)
 	}

@@ -96,7 +96,7 @@ func (w *XML) EachMember(yield func(string) bool) {
 	}
 }
 
-// EachElement runs the loop's body for each child. Here and in Members, those of
+// EachElement runs the loop's body for each child. Here and in EachMember, those of
 // another namespace are extensions, and are skipped.
 func (w *XML) EachElement(yield func() bool) {
 	if w.enter() == nil {
