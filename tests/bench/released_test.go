@@ -43,14 +43,22 @@ func (r *rig) againstReleased(b *testing.B, out *report) {
 // documents loads a large company's estate into both, and returns how many times as quick today's service is.
 func (d duel) documents(b *testing.B, out *report) (sboms, snapshots, impact float64) {
 	e := realistic.Company
-	sboms, snapshots = d.sboms(b, out, e), d.snapshots(b, out, e)
+	sboms = d.sboms(b, out, e)
+	d.settle(b)
+	snapshots = d.snapshots(b, out, e)
 	e.RecordCatalogue(b, d.today.user)
 	e.RecordCatalogue(b, d.other.user)
-	d.todayDB.Exec(b, `VACUUM ANALYZE`)
-	d.otherDB.Exec(b, `VACUUM ANALYZE`)
+	d.settle(b)
 	impact = d.impact(b, out, e)
 	verifyGraph(b, d.todayDB)
 	return sboms, snapshots, impact
+}
+
+// settle does the upkeep that a load leaves, which would otherwise run beside the next turns.
+func (d duel) settle(b *testing.B) {
+	d.todayDB.Exec(b, `VACUUM ANALYZE`)
+	d.otherDB.Exec(b, `VACUUM ANALYZE`)
+	d.todayDB.Exec(b, `CHECKPOINT`)
 }
 
 func (d duel) sboms(b *testing.B, out *report, e realistic.Estate) float64 {
@@ -74,7 +82,7 @@ func (d duel) sboms(b *testing.B, out *report, e realistic.Estate) float64 {
 // snapshots repeats the pods, unchanged. The released service refuses a document of that size, so it
 // gets two: each has half of the services, and is a snapshot of a scope of its own.
 func (d duel) snapshots(b *testing.B, out *report, e realistic.Estate) float64 {
-	const ours, theirs, turns = "unchanged snapshot (ms)", "unchanged snapshot, the other build (ms)", 5
+	const ours, theirs, turns = "unchanged snapshot (ms)", "unchanged snapshot, the other build (ms)", 11
 	pods := func(first, end int) []byte {
 		var list bytes.Buffer
 		must(b, e.WritePodsOf(&list, first, end))
