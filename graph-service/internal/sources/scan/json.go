@@ -29,7 +29,9 @@ func (w *JSON) release() { w.text.release(w.offset) }
 
 // Members yields the lower-cased names of an object's members. The loop's body
 // may read the value; if it does not, the value is skipped. Do not break out.
-func (w *JSON) Members() iter.Seq[string] { return w.EachMember }
+func (w *JSON) Members() iter.Seq[string] {
+	return func(yield func(string) bool) { w.EachMember(yield) } // a method value would not be inlined
+}
 
 // EachMember is [JSON.Members] as a plain call, with which the loop's variables can stay on the stack.
 func (w *JSON) EachMember(yield func(string) bool) {
@@ -55,7 +57,9 @@ func (w *JSON) EachMember(yield func(string) bool) {
 // Elements runs the loop's body for each element of a list, under the same rules
 // as Members. Any other value but null counts as a list of one, which is how
 // converters from XML write it.
-func (w *JSON) Elements() func(yield func() bool) { return w.EachElement }
+func (w *JSON) Elements() func(yield func() bool) {
+	return func(yield func() bool) { w.EachElement(yield) }
+}
 
 // EachElement is [JSON.Elements] as a plain call.
 func (w *JSON) EachElement(yield func() bool) {
@@ -196,10 +200,13 @@ func (w *JSON) Skip() {
 	} else if end, f := pastValue(w.text.from(w.offset), w.lead, maxDepth-len(w.open)); f == sound {
 		w.pass(end)
 	} else { // it goes on past the window, and may be too large to hold
-		depth := len(w.open)
-		for w.Next(); w.Err == nil && len(w.open) > depth; {
-			w.Next()
+		for w.enter(); w.Err == nil && w.Peek() != kind+'}'-'{'; {
+			if w.open[len(w.open)-1].atName() {
+				w.Next()
+			}
+			w.Skip()
 		}
+		w.Next()
 	}
 }
 
