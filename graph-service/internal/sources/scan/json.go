@@ -200,13 +200,11 @@ func (w *JSON) Skip() {
 	} else if end, f := pastValue(w.text.from(w.offset), w.lead, maxDepth-len(w.open)); f == sound {
 		w.pass(end)
 	} else { // it goes on past the window, and may be too large to hold
-		for w.enter(); w.Err == nil && w.Peek() != kind+'}'-'{'; {
-			if w.open[len(w.open)-1].atName() {
-				w.Next()
-			}
-			w.Skip()
+		// Token by token: trying each part whole would scan the window again at every level.
+		depth := len(w.open)
+		for w.Next(); w.Err == nil && len(w.open) > depth; {
+			w.Next()
 		}
-		w.Next()
 	}
 }
 
