@@ -25,14 +25,14 @@ func must(tb testing.TB, err error) {
 func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
 // A cluster is a PostgreSQL server that lasts as long as the benchmark.
-type cluster struct{ URL func(database string) string }
+type cluster struct{ *localpg.Server }
 
 func startCluster(tb testing.TB, settings map[string]string) cluster {
 	tb.Helper()
 	server, err := localpg.Start(tb.Context(), localpg.Config{Dir: tb.TempDir(), Settings: settings})
 	must(tb, err)
 	tb.Cleanup(func() { must(tb, server.Stop()) })
-	return cluster{server.URL}
+	return cluster{server}
 }
 
 func (c cluster) database(tb testing.TB, name string) string {

@@ -24,8 +24,9 @@ type Rules struct {
 	Now  time.Time
 }
 
-// A Checker takes one tenant's history in order. Its errors are of type [*Fault]. What it keeps grows
-// with the number of assets, records and lists, and not with the length of their history.
+// A Checker takes one tenant's history in order. Its errors are of type [*Fault], unless the lineages
+// are on a disk that fails. What it keeps grows with the number of assets, records and lists,
+// and not with the length of their history.
 type Checker struct {
 	Place
 	Tenant string

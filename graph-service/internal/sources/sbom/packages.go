@@ -173,11 +173,6 @@ func (c *component) identify(own purl) (identity, error) {
 	return generic.check()
 }
 
-func (p purl) isUsable() bool {
-	_, ok := p.usable()
-	return ok
-}
-
 func (p purl) usable() (identity, bool) {
 	if p.Name == "" || p.holdsUserinfo() {
 		return identity{}, false

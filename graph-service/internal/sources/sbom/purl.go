@@ -82,9 +82,7 @@ func isAddress(name, version string) bool {
 
 // qualifier returns the first value under a lower-case key that can be decoded, or "".
 func (p purl) qualifier(key string) string {
-	for rest := p.query; rest != ""; {
-		var pair string
-		pair, rest, _ = strings.Cut(rest, "&")
+	for pair := range strings.SplitSeq(p.query, "&") {
 		if k, encoded, _ := strings.Cut(pair, "="); strings.EqualFold(k, key) {
 			if value := strings.TrimSpace(unescaped(encoded)); value != "" {
 				return value

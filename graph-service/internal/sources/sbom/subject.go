@@ -81,7 +81,7 @@ func (s *subject) listsSoftware() bool {
 
 func (s *subject) ownGroup(out *reader.Claims) string {
 	group := s.group
-	if group == "" && s.url.isUsable() {
+	if _, usable := s.url.usable(); group == "" && usable {
 		group = s.url.Namespace
 	}
 	if err := checkPackageText(group); err != nil {

@@ -42,12 +42,7 @@ func (w *JSON) EachMember(yield func(string) bool) {
 	w.enter()
 	w.take(objectBytes)
 	for name := w.nextName(); name != nil; name = w.nextName() {
-		before := w.offset
-		more := yield(name.lower)
-		if w.offset == before {
-			w.Skip()
-		}
-		if !more {
+		if !w.Offer(func() bool { return yield(name.lower) }) {
 			return
 		}
 	}
