@@ -10,21 +10,14 @@ import (
 	"github.com/asset-registry/asset-registry/tests/internal/stack"
 )
 
-// With the WAL writer stopped, only a commit that waits for the disk gets there.
 func TestScenario10AMirrorThatCrashesLosesOnlyWhatIsFetchedAgain(t *testing.T) {
 	logs := undisturbedCluster(t)
 	cluster := stack.StartCluster(t, map[string]string{"autovacuum": "off"})
 	m := newMirroredLog(t, unusedDatabase(t, logs), cluster.Database(t, "findings"))
-	stopWALWriter := func() {
-		pid := stack.Value[int](t, m.mirror, `SELECT pid FROM pg_stat_activity WHERE backend_type = 'walwriter'`)
-		if err := syscall.Kill(pid, syscall.SIGSTOP); err != nil {
-			t.Fatal(err)
-		}
-	}
 	crash := func() (kept int) {
 		cluster.Kill(t)
 		cluster.Start(t)
-		stopWALWriter()
+		cluster.PauseWALWriter(t)
 		return len(m.mirror.Events(t, "findings"))
 	}
 	wantKept := func(when string, want int) {
@@ -32,7 +25,7 @@ func TestScenario10AMirrorThatCrashesLosesOnlyWhatIsFetchedAgain(t *testing.T) {
 			t.Fatalf("a crash %s left %d events, want %d", when, kept, want)
 		}
 	}
-	stopWALWriter()
+	cluster.PauseWALWriter(t)
 	m.write(t, "once")
 	m.catchUp(t)
 	wantKept("after run --once", 1)
@@ -43,13 +36,15 @@ func TestScenario10AMirrorThatCrashesLosesOnlyWhatIsFetchedAgain(t *testing.T) {
 	projector.Stop(t)
 	wantKept("after the projector was stopped", 2)
 
-	projector = m.follow(t)
-	m.write(t, "idle")
-	m.awaitMirror(t, projector)
-	stored := stack.Value[string](t, m.mirror, `SELECT pg_current_wal_insert_lsn()::text`)
-	projector.Await(t, "an idle projector's flush", func() bool {
-		return stack.Value[bool](t, m.mirror, `SELECT pg_current_wal_flush_lsn() >= $1::text::pg_lsn`, stored)
-	})
+	wantFlush := func(after string, do func()) {
+		before := stack.Value[string](t, m.mirror, `SELECT pg_current_wal_insert_lsn()::text`)
+		do()
+		projector.Await(t, "a flush after "+after, func() bool {
+			return stack.Value[bool](t, m.mirror, `SELECT pg_current_wal_flush_lsn() > $1::text::pg_lsn`, before)
+		})
+	}
+	wantFlush("a start at the head", func() { projector = m.follow(t) })
+	wantFlush("the feed went quiet", func() { m.write(t, "idle") })
 
 	// The projector may flush before it is frozen, so this goes on until a crash has lost an event.
 	for written, lost := 4, false; !lost; written++ {
@@ -65,5 +60,5 @@ func TestScenario10AMirrorThatCrashesLosesOnlyWhatIsFetchedAgain(t *testing.T) {
 	}
 	projector.Stop(t)
 	m.holds(t)
-	cluster.Kill(t) // it cannot shut down without its WAL writer
+	cluster.Kill(t)
 }

@@ -57,6 +57,27 @@ func (c *Cluster) Resume(t testing.TB) {
 	}
 }
 
+// PauseWALWriter freezes the WAL writer, so that only a commit that waits for the disk gets there.
+// The cluster then cannot shut down, and must be killed.
+func (c *Cluster) PauseWALWriter(t testing.TB) {
+	t.Helper()
+	// At work it holds a lock that every such commit needs.
+	const idleWriter = `SELECT coalesce(max(pid), 0) FROM pg_stat_activity WHERE wait_event = 'WalWriterMain'`
+	c.server.Await(t, "its WAL writer to be caught idle", func() bool {
+		pid := Value[int](t, c.admin(), idleWriter)
+		if pid == 0 {
+			return false
+		}
+		check(t, syscall.Kill(pid, syscall.SIGSTOP))
+		awaitState(t, pid, "T")
+		idle := Value[int](t, c.admin(), idleWriter) == pid
+		if !idle {
+			check(t, syscall.Kill(pid, syscall.SIGCONT))
+		}
+		return idle
+	})
+}
+
 // freezeParent fixes the set of children: a stopped parent neither forks nor reaps,
 // so none is missed and none of their ids can pass to another process.
 func (c *Cluster) freezeParent(t testing.TB) {
