@@ -74,7 +74,6 @@ func (s *Server) grpcServer(finish func(context.Context, *outcome) error, factor
 		grpc.MaxRecvMsgSize(freeBytes),
 		// Workers keep the stacks they have grown, and fixed windows need no pings to size them.
 		grpc.NumStreamWorkers(64), grpc.StaticStreamWindowSize(1<<20), grpc.StaticConnWindowSize(16<<20),
-		grpc.ReadBufferSize(256<<10), // the size of a piece of an upload
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second}),
 	)...)
 	guarded := interceptor{s, server, finish, factor}
