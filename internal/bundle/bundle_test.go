@@ -3,17 +3,20 @@ package bundle
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/asset-registry/asset-registry/contracts"
 	"github.com/asset-registry/asset-registry/internal/platform/command"
+	"github.com/asset-registry/asset-registry/internal/proof/audit"
 )
 
 func TestEveryChangedMissingOrAddedByteIsRefused(t *testing.T) {
@@ -234,4 +237,29 @@ func FuzzOpen(f *testing.F) {
 			r.must(log.Export(t.Context(), b.Last.RecordedAt, true, io.Discard))
 		}
 	})
+}
+
+// A stumblingFile fails its first read part of the way in.
+type stumblingFile struct {
+	io.ReaderAt
+	stumbled bool
+}
+
+func (f *stumblingFile) ReadAt(p []byte, offset int64) (int, error) {
+	if f.stumbled {
+		return f.ReaderAt.ReadAt(p, offset)
+	}
+	f.stumbled = true
+	n, _ := f.ReaderAt.ReadAt(p[:10], offset)
+	return n, &os.PathError{Op: "read", Err: syscall.EIO}
+}
+
+func TestAFailedReadIsNoFaultOfTheBundle(t *testing.T) {
+	r := newRig(t)
+	r.update("a", "b")
+	b := r.export("full", nil)
+	_, err := b.scan(t.Context(), &stumblingFile{ReaderAt: bytes.NewReader(r.read(b))}, func(audit.Entry, place) error { return nil })
+	if !errors.Is(err, syscall.EIO) {
+		t.Errorf("got %v, want the error of reading", err)
+	}
 }

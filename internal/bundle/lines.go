@@ -118,7 +118,8 @@ func eachEntry(ctx context.Context, r io.Reader, withProof bool, visit func(entr
 	lines.Buffer(make([]byte, 64<<10), maxLineBytes)
 	lines.Split(splitLines)
 	d, number := decoder{withProof: withProof}, 1
-	for offset := int64(0); lines.Scan(); number, offset = number+1, offset+int64(len(lines.Bytes())) {
+	// A failed read leaves part of a line, which is no fault of the bundle.
+	for offset := int64(0); lines.Scan() && lines.Err() == nil; number, offset = number+1, offset+int64(len(lines.Bytes())) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}

@@ -34,14 +34,14 @@ func Pass(fill func(*os.File) error, read func(io.ReadSeeker) error) error {
 		return unusable(err)
 	}
 	defer discard()
-	err = fill(file)
+	if err = fill(file); err == nil {
+		_, err = file.Seek(0, io.SeekStart)
+	}
+	if err == nil {
+		err = read(file)
+	}
 	if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Path == file.Name() {
 		return unusable(err)
-	} else if err != nil {
-		return err
 	}
-	if _, err := file.Seek(0, io.SeekStart); err != nil {
-		return err
-	}
-	return read(file)
+	return err
 }

@@ -3,6 +3,7 @@ package scratch
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"maps"
 	"math/rand/v2"
 	"os"
@@ -72,12 +73,18 @@ func TestATableLeavesNoFile(t *testing.T) {
 }
 
 func TestAFailureOfTheFileNamesTheSettingThatPlacesIt(t *testing.T) {
-	err := Pass(func(file *os.File) error {
+	write := func(file *os.File) error {
 		_ = file.Close()
 		_, err := file.WriteString("x")
 		return err
-	}, nil)
-	if !strings.Contains(fmt.Sprint(err), "TMPDIR") {
-		t.Errorf("got %v", err)
+	}
+	for step, err := range map[string]error{
+		"write": Pass(write, nil),
+		"seek":  Pass((*os.File).Close, nil),
+		"read":  Pass((*os.File).Sync, func(file io.ReadSeeker) error { return write(file.(*os.File)) }),
+	} {
+		if !strings.Contains(fmt.Sprint(err), "TMPDIR") {
+			t.Errorf("%s: got %v", step, err)
+		}
 	}
 }

@@ -97,7 +97,7 @@ func (s *shown) read(ctx context.Context, registry *client.Client, l listing) er
 func (s *shown) readExport(export io.Reader, l listing) error {
 	lines := bufio.NewScanner(export)
 	lines.Buffer(nil, 8<<20)
-	for number := 1; lines.Scan(); number++ {
+	for number := 1; lines.Scan() && lines.Err() == nil; number++ { // a failed read leaves part of a line
 		line := lines.Text()
 		a, err := contracts.ParseAsset(line)
 		if err != nil {

@@ -1,7 +1,12 @@
 package audit
 
 import (
+	"errors"
+	"io"
+	"strings"
+	"syscall"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"github.com/asset-registry/asset-registry/contracts"
@@ -21,5 +26,12 @@ func TestUnderstatingTheLastSequenceHidesNoOldAsset(t *testing.T) {
 		if err := s.compare(Place{Event: e.Position()}); (err == nil) != passes {
 			t.Errorf("an unlisted asset from %s before the listing: got %v, want a pass: %t", age, err, passes)
 		}
+	}
+}
+
+func TestAnExportThatCannotBeReadBackAccusesNobody(t *testing.T) {
+	export := io.MultiReader(strings.NewReader(`{"assetId":"`), iotest.ErrReader(syscall.EIO))
+	if err := new(shown).readExport(export, listings[0]); !errors.Is(err, syscall.EIO) {
+		t.Errorf("got %v, want the error of reading", err)
 	}
 }
