@@ -9,30 +9,27 @@ import (
 	"github.com/asset-registry/asset-registry/tests/internal/stack"
 )
 
-// cutEachPoint calls attempt with the first point of its conversation cut, then the
-// second, and so on until it gets through. The points are each request, each reply,
-// the end of a COPY, and the COMMIT within its pipeline.
+// cutEachPoint calls attempt with the first point of its conversation cut that was not cut
+// before, until it gets through. The points are each request, each reply, the end of a COPY, and the
+// COMMIT within its pipeline. They are known by what they say, since background work shifts their places.
 func cutEachPoint(t *testing.T, proxy *stack.Proxy, attempt func()) {
 	var commits, commitReplies int
-	for n := 1; ; n++ {
-		var (
-			points     int
-			committing bool
-			caught     stack.Message
-		)
+	cuts := map[stack.Message]int{} // how many occurrences of each point were cut
+	for n := 0; ; n++ {
+		var caught stack.Message
+		seen := map[stack.Message]int{}
 		trap := proxy.Trap(func(m stack.Message) bool {
-			committing = committing || runsCommit(m)
-			if m.First || runsCommit(m) || !m.FromServer && m.Type == stack.CopyDone {
-				points++
+			if m.Size = 0; m.First || runsCommit(m) || !m.FromServer && m.Type == stack.CopyDone {
+				seen[m]++
 			}
 			caught = m
-			return points == n
+			return seen[m] > cuts[m]
 		})
 		trap.Cut()
 		attempt()
 		switch {
 		case !trap.Sprung():
-			if t.Logf("cut %d points", n-1); commits == 0 || commitReplies == 0 {
+			if t.Logf("cut %d points", n); commits == 0 || commitReplies == 0 {
 				t.Errorf("cut %d COMMITs and %d replies to one, want both", commits, commitReplies)
 			}
 			return
@@ -40,9 +37,10 @@ func cutEachPoint(t *testing.T, proxy *stack.Proxy, attempt func()) {
 			t.Fatal("the conversation does not end")
 		case runsCommit(caught):
 			commits++
-		case committing && caught.FromServer && caught.SQL == "COMMIT":
+		case caught.FromServer && caught.SQL == "COMMIT":
 			commitReplies++
 		}
+		cuts[caught]++
 	}
 }
 

@@ -28,6 +28,7 @@ type Message struct {
 	Type       byte   // 0 for the first of a connection
 	First      bool   // it opens a request or a reply, so a round trip has two of these
 	SQL        string // the statement that the client last parsed, bound or sent as text
+	Request    string // the SQL of the message that opened this round trip
 	Size       int
 }
 
@@ -80,6 +81,7 @@ type session struct {
 	mu          sync.Mutex
 	prepared    map[string]string // SQL by statement name
 	sql         string
+	request     string
 	clientSpoke bool // last
 }
 
@@ -146,5 +148,8 @@ func (s *session) describe(kind byte, raw []byte, fromServer bool) Message {
 	}
 	first := s.clientSpoke == fromServer && kind != terminate
 	s.clientSpoke = !fromServer
-	return Message{FromServer: fromServer, Type: kind, First: first, SQL: s.sql, Size: len(raw)}
+	if first && !fromServer {
+		s.request = s.sql
+	}
+	return Message{FromServer: fromServer, Type: kind, First: first, SQL: s.sql, Request: s.request, Size: len(raw)}
 }
