@@ -9,6 +9,8 @@ import (
 	"github.com/asset-registry/asset-registry/tests/internal/stack"
 )
 
+func endsCopy(m stack.Message) bool { return !m.FromServer && m.Type == stack.CopyDone }
+
 // cutEachPoint calls attempt with the first point of its conversation cut that was not cut
 // before, until it gets through. The points are each request, each reply, the end of a COPY, and the
 // COMMIT within its pipeline. They are known by what they say, since background work shifts their places.
@@ -19,7 +21,8 @@ func cutEachPoint(t *testing.T, proxy *stack.Proxy, attempt func()) {
 		var caught stack.Message
 		seen := map[stack.Message]int{}
 		trap := proxy.Trap(func(m stack.Message) bool {
-			if m.Size = 0; m.First || runsCommit(m) || !m.FromServer && m.Type == stack.CopyDone {
+			m.Size = 0 // the other fields name the point; Request tells apart round trips that end in the same SQL
+			if m.First || runsCommit(m) || endsCopy(m) {
 				seen[m]++
 			}
 			caught = m

@@ -87,7 +87,7 @@ func TestScenario10RunOnceFailsIfItsLastPageCannotBeFlushed(t *testing.T) {
 	m := newMirroredLog(t, unusedDatabase(t, cluster), unusedDatabase(t, cluster))
 	proxy := stack.StartProxy(t, string(m.mirror))
 	m.write(t, "first")
-	firstPage := proxy.Trap(func(m stack.Message) bool { return !m.FromServer && m.Type == stack.CopyDone })
+	firstPage := proxy.Trap(endsCopy)
 	projector := stack.Start(t, stack.Projector, m.id.ProjectorEnv(proxy.URL, m.graph.GRPCAddr), "run", "--once", "--max-outage=0")
 	projector.Await(t, "the first page", firstPage.Sprung)
 	m.write(t, "second")
